@@ -9,11 +9,11 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Unicode
 from traitlets.config import Config
 
+from autograder.batch.filing import file_outcome, plan_for
 from autograder.course import Course
 from autograder.files import digest
 from autograder.gradebook.ledger import open_ledger
 from autograder.gradebook.records import HandIn
-from autograder.grading.filing import file_outcome, plan_for
 from autograder.grading.grader import grade_documents
 from autograder.grading.marked_copy import MARKER_ONLY
 from autograder.intake import read_document

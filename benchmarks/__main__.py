@@ -12,7 +12,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from mfrl_utils.cores import usable_cores
+from mfrl_utils.engine.cores import usable_cores
 
 TOPICS = [
     "tabular",

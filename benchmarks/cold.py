@@ -2,7 +2,7 @@
 
 import tempfile
 
-from autograder.lessons import lesson_names
+from autograder.lesson import lesson_names
 from benchmarks.lessons import WHOLE, run, whole
 from benchmarks.measure import REPEATS, table
 

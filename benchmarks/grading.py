@@ -21,7 +21,7 @@ import psutil
 from autograder.course import Course
 from autograder.gradebook.ledger import open_ledger
 from autograder.gradebook.records import HandIn, Record
-from autograder.lessons import ROOT
+from autograder.lesson import ROOT
 from tests.commands import MFRL, NBGRADER, gradebook, rows, run
 from tests.sample_class import CONTROL, varied, write_class
 

@@ -3,7 +3,7 @@
 import json
 from statistics import median
 
-from autograder.lessons import lesson_names, source_path
+from autograder.lesson import lesson_names, source_path
 from benchmarks.measure import REPEATS, in_new_process, spread, table
 
 WHOLE = {"total": "Seconds", "slowest cell": "Slowest cell, s", "megabytes": "Peak memory, MB"}

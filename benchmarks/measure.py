@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from mfrl_utils.cores import usable_cores
+from mfrl_utils.engine.cores import usable_cores
 
 REPEATS, ROUNDS = 3, 9
 

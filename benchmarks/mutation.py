@@ -11,7 +11,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from autograder.lessons import lesson_name, lesson_names
+from autograder.lesson import lesson_name, lesson_names
 from mfrl_utils.checks import notebook as checking
 from tests.answers import cells_of, exercises, verdict_on
 

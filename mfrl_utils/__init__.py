@@ -11,7 +11,7 @@ _EXPORTS = {
     "envs.spaces": ["state_index"],
     "envs.tabulation": ["tabulate"],
     "exact": ["policy_values", "action_values", "optimal_values", "optimal_action_values"],
-    "reference.rates": ["per_visit"],
+    "engine.rates": ["per_visit"],
     "reference.policies": ["epsilon_greedy_policy"],
     # Monte Carlo prediction
     "reference.monte_carlo": ["mc_prediction"],

@@ -4,8 +4,8 @@ import linecache
 from functools import cache
 from pathlib import Path
 
-from autograder.lessons import lesson_names, source_path
-from autograder.lessons.source import read_lesson, statements
+from autograder.lesson import lesson_names, source_path
+from autograder.lesson.source import read_lesson, statements
 from mfrl_utils.checks.notebook import assess
 
 

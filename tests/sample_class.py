@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import cache
 from importlib import import_module
 
-from autograder.lessons import ROOT
+from autograder.lesson import ROOT
 from tests.answers import cells_of, exercises
 
 CONTROL = "05_control"

@@ -31,9 +31,7 @@ def test_the_wheel_carries_the_lessons_and_grades_outside_the_checkout(tmp_path,
     site = tmp_path / "site"
     run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, ROOT], tmp_path)
     monkeypatch.setenv("PYTHONPATH", os.fspath(site))
-    where = run(
-        [sys.executable, "-c", "from autograder.lessons import ROOT; print(ROOT)"], tmp_path
-    )
+    where = run([sys.executable, "-c", "from autograder.lesson import ROOT; print(ROOT)"], tmp_path)
     assert Path(where.strip()).is_relative_to(site)
     write_class(tmp_path / "class", a=solved("01_monte_carlo"))
     run([sys.executable, "-m", "autograder", "grade", "class", "--csv", "grades.csv"], tmp_path)

@@ -5,7 +5,16 @@ from typing import Any
 
 import click
 
-from autograder.cli import authors, handouts, instructors, learners, returns
+from autograder.cli import (
+    authors,
+    book,
+    export,
+    gradescope,
+    handouts,
+    instructors,
+    learners,
+    marking,
+)
 from autograder.errors import UserError
 
 # nbformat imports jsonschema, which spends over a second building this optional grammar for
@@ -30,7 +39,10 @@ main = _Commands(
         *learners.COMMANDS,
         *instructors.COMMANDS,
         *handouts.COMMANDS,
-        *returns.COMMANDS,
+        *marking.COMMANDS,
+        *export.COMMANDS,
+        *gradescope.COMMANDS,
+        *book.COMMANDS,
         *authors.COMMANDS,
     ],
     help="A course on model-free reinforcement learning, with its grader.",

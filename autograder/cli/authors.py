@@ -1,7 +1,5 @@
 """Commands for those who edit the lessons."""
 
-from pathlib import Path
-
 import click
 
 
@@ -10,9 +8,9 @@ import click
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a notebook is out of date.")
 def build(lessons: tuple[str, ...], check: bool) -> None:
     """Make the student notebooks and executed solutions from their sources."""
-    from autograder.lessons import ROOT, lesson_name, lesson_names
-    from autograder.lessons.build import build as build_lesson
-    from autograder.study.welcome import build_welcome
+    from autograder.lesson import ROOT, lesson_name, lesson_names
+    from autograder.publish.build import build as build_lesson
+    from autograder.publish.welcome import build_welcome
 
     stale = [] if lessons else [str(path.relative_to(ROOT)) for path in build_welcome(check=check)]
     for lesson in map(lesson_name, lessons or lesson_names()):
@@ -25,17 +23,4 @@ def build(lessons: tuple[str, ...], check: bool) -> None:
         raise click.ClickException(f"Run `mfrl build` to bring up to date: {', '.join(stale)}")
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def book(folder: Path) -> None:
-    """Make the lessons into a static site, model answers included.
-
-    Your own files in DIR are neither deleted nor replaced.
-    """
-    from autograder.book.build import build_book
-
-    build_book(folder)
-    click.echo(f"Open {(folder / 'index.html').resolve().as_uri()}")
-
-
-COMMANDS = [build, book]
+COMMANDS = [build]

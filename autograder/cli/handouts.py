@@ -18,7 +18,7 @@ def release(lesson: str, root: Path, out: Path | None) -> None:
         raise UserError(f"--out must name a .zip file, not {out}.")
 
     from autograder.course import Course
-    from autograder.handout.release import release as write_handout
+    from autograder.publish.handout.release import release as write_handout
 
     course = Course.create(root)
     assignment = course.assignment(lesson)

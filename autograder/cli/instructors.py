@@ -60,10 +60,10 @@ def grade(
     unconfined: bool,
 ) -> None:
     """Grade notebooks, folders or a platform's zip. With no PATH, regrade what the course has."""
+    from autograder.batch.pools import Pool
+    from autograder.batch.run import Batch
     from autograder.course import Course
     from autograder.files import write_atomically
-    from autograder.grading.batch import Batch
-    from autograder.grading.pools import Pool
     from autograder.platforms import read_roster
 
     if missing := [path for path in paths if not path.exists()]:
@@ -81,9 +81,10 @@ def grade(
         batch.warm_up(pool)
 
         with _uncollected():
+            from autograder.batch.summary import closing_summary
             from autograder.gradebook.ledger import open_ledger
             from autograder.gradebook.results import results_of
-            from autograder.gradebook.table import as_csv, closing_summary
+            from autograder.gradebook.table import as_csv
 
         with open_ledger(course) as ledger:
             summary = batch.run(ledger, pool)

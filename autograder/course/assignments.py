@@ -11,7 +11,7 @@ from autograder.course.settings import Homework, Settings
 from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
 from autograder.intake import Document, Template
-from autograder.lessons import lesson_name, lesson_names, solution_path, source_path, student_path
+from autograder.lesson import lesson_name, lesson_names, solution_path, source_path, student_path
 
 _HEADING = re.compile(r"\A(\*\*.{1,200}\*\*) \(\d+ minutes, [^()\n]{1,40}\)")
 
@@ -142,7 +142,7 @@ def _refresh_source(root: Path, name: str, homework: Homework, known: dict[str, 
 
 
 def _tailored(lesson: Path, name: str, homework: Homework) -> Any:
-    from autograder.lessons.source import read_lesson, statements
+    from autograder.lesson.source import read_lesson, statements
 
     whole = read_lesson(lesson, name)
     if homework.points is None:
@@ -162,7 +162,7 @@ def _with_release(root: Path, source: Path, known: dict[str, str]) -> Assignment
     if not released.exists() or known.get("released") != digest(data):
         import nbformat
 
-        from autograder.lessons.student import student_notebook
+        from autograder.publish.student import student_notebook
 
         try:
             notebook = student_notebook(nbformat.reads(data.decode(), 4))

@@ -14,7 +14,7 @@ from autograder.course.settings import TEMPLATE, read_settings
 from autograder.errors import UserError
 from autograder.files import write_atomically
 from autograder.inert import safe_name
-from autograder.lessons import lesson_name
+from autograder.lesson import lesson_name
 from mfrl_utils.checks.authoring.keys import use_private_modules
 
 _NBGRADER_CONFIG = 'c = get_config()\nc.CourseDirectory.course_id = "{course_id}"\n'

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from autograder.batch.selection import choose, document_of
 from autograder.course import Assignment
 from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically
 from autograder.grading.grader import Plan, best_of, grade_documents
-from autograder.grading.selection import choose, document_of
 from autograder.intake import Unreadable
 from autograder.platforms import collect
 from autograder.sandbox import Limits

@@ -1,1 +1,1 @@
-"""From answers to verdicts, and from a class's files to its gradebook."""
+"""Grading one submission: from answers to verdicts."""

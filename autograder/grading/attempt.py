@@ -14,8 +14,8 @@ from autograder.intake import Program, Statement
 from autograder.sandbox import Limits, Sandbox
 from mfrl_utils.checks.cases import Script
 from mfrl_utils.checks.observation import Observation, TimeUp
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.watchdog import Watchdog
-from mfrl_utils.packing import pack, unpack
 
 MAX_DROPPED = 3
 """How many fatal or endless statements of a student's are left out before we give up."""

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mfrl_utils import withheld
+from mfrl_utils.checks import withheld
 from mfrl_utils.checks.cases import Script
 from mfrl_utils.checks.observation import Observation, TimeUp, failure, observe
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.watchdog import Watchdog
-from mfrl_utils.packing import pack, unpack
 
 if TYPE_CHECKING:
     from autograder.sandbox import Channel

@@ -18,9 +18,9 @@ from autograder.intake import Document, Program, Task, extract
 from autograder.sandbox import Limits, Sandbox
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.observation import Observation
+from mfrl_utils.checks.packing import pack
 from mfrl_utils.checks.verdict import REFERENCE, Key, Verdict, blank, decide, with_stand_ins
-from mfrl_utils.packing import pack
-from mfrl_utils.withheld import student_files
+from mfrl_utils.checks.withheld import student_files
 
 
 @cache

@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.course import Assignment
 from autograder.grading.grader import Grader, Outcome, Plan
 from autograder.intake import MAX_BYTES, Document, read_document, recognise
-from autograder.lessons import lesson_names, student_path
+from autograder.lesson import lesson_names, student_path
 from autograder.sandbox import ConfinementUnavailable
 from autograder.study.contents import Item, items, solution_text
 from mfrl_utils.checks.report import as_text

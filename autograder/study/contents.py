@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from autograder.errors import UserError
-from autograder.lessons import lesson_names, solution_path
+from autograder.lesson import lesson_names, solution_path
 
 
 @dataclass(frozen=True)

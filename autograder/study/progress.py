@@ -9,7 +9,7 @@ from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
 from autograder.grading.grader import code_version
 from autograder.intake import Unreadable
-from autograder.lessons import lesson_names
+from autograder.lesson import lesson_names
 from autograder.study.checking import check_notebook
 from autograder.study.contents import Item, items, solution_text
 from autograder.study.workspace import fingerprint, working_copy

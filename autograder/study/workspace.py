@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
-from autograder.lessons import lesson_names, student_path
+from autograder.lesson import lesson_names, student_path
 
 WELCOME = "00_welcome"
 RECORD = ".mfrl-lessons.json"

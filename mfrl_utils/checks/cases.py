@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.packing import packable
+from mfrl_utils.checks.packing import packable
 
 
 class Case(dict[str, Any]):

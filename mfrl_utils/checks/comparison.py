@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mfrl_utils.packing import packable
+from mfrl_utils.checks.packing import packable
 
 TOLERANCE = 1e-4
 """Relative, or absolute below 1: a thousand times float32's rounding, and far below any slip."""

@@ -12,7 +12,7 @@ from mfrl_utils.checks.observation import Observation, TimeUp, observe
 from mfrl_utils.checks.report import Report
 from mfrl_utils.checks.verdict import Key, Verdict, decide, with_stand_ins
 from mfrl_utils.checks.watchdog import Watchdog
-from mfrl_utils.withheld import WITHHELD, ReferenceUsed
+from mfrl_utils.checks.withheld import WITHHELD, ReferenceUsed
 
 VISIBLE_SECONDS, HIDDEN_SECONDS = 3.0, 10.0
 

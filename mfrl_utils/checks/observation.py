@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from mfrl_utils.checks.cases import Call, Script
-from mfrl_utils.packing import pack, packable, unpack
+from mfrl_utils.checks.packing import pack, packable, unpack
 
 MAX_ITEMS = 100_000
 """No exercise returns more numbers than this."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from mfrl_utils.checks.cases import Call, Script, Step
 from mfrl_utils.checks.comparison import Difference, difference, show
 from mfrl_utils.checks.observation import Observation
-from mfrl_utils.packing import packable
+from mfrl_utils.checks.packing import packable
 
 
 @packable

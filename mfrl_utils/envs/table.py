@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.jit import allocation_free
+from mfrl_utils.engine.jit import allocation_free
 
 # Indices are unsigned, so that compiled code need not allow for counting from the end.
 OUTCOME = np.dtype(

@@ -6,14 +6,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from mfrl_utils.engine.rates import Schedule, per_visit
+from mfrl_utils.engine.runs import ControlResult
 from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.exact import action_values, optimal_action_values, policy_values
 from mfrl_utils.reference.control import double_q_learning, expected_sarsa, q_learning, sarsa
 from mfrl_utils.reference.off_policy_td import off_policy_td
 from mfrl_utils.reference.policies import epsilon_greedy_policy
 from mfrl_utils.reference.policy_iteration import mc_control, optimistic_policy_iteration
-from mfrl_utils.reference.rates import Schedule, per_visit
-from mfrl_utils.reference.runs import ControlResult
 from mfrl_utils.reference.trace_control import expected_sarsa_lambda, sarsa_lambda, watkins_q_lambda
 from mfrl_utils.summaries import Curve, mean_and_error
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from mfrl_utils.engine.jit import jitable
+from mfrl_utils.engine.rates import constant
 from mfrl_utils.experiments import sweeps
-from mfrl_utils.jit import jitable
 from mfrl_utils.reference import td_lambda
 from mfrl_utils.reference.lambda_returns import lambda_returns, offline_lambda_update
-from mfrl_utils.reference.rates import constant
 from mfrl_utils.reference.traces import empty_traces
 
 ACCUMULATING, REPLACING, DUTCH = range(3)

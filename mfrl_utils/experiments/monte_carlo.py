@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 from scipy.stats import nbinom
 
-from mfrl_utils.envs.stepping import GymStepper
+from mfrl_utils.engine.stepping import GymStepper
 from mfrl_utils.reference.monte_carlo import mc_prediction
 from mfrl_utils.reference.returns import sample_episode
 from mfrl_utils.summaries import mean_and_error

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from scipy.stats import binom
 
-from mfrl_utils.envs.stepping import GymStepper
+from mfrl_utils.engine.stepping import GymStepper
 from mfrl_utils.exact import policy_values
 from mfrl_utils.reference.off_policy import (
     effective_sample_size,

@@ -16,13 +16,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.arguments import count
-from mfrl_utils.envs.stepping import moving
+from mfrl_utils.engine.arguments import count
+from mfrl_utils.engine.jit import allocation_free, compiled
+from mfrl_utils.engine.runs import ENDLESS
+from mfrl_utils.engine.stepping import moving
+from mfrl_utils.engine.threads import run_seeds
 from mfrl_utils.envs.tabulation import read_table
-from mfrl_utils.jit import allocation_free, compiled
 from mfrl_utils.reference.returns import sample_episode
-from mfrl_utils.reference.runs import ENDLESS
-from mfrl_utils.reference.threads import run_seeds
 from mfrl_utils.summaries import mean_and_error
 
 STATES, EPISODES = 19, 10

@@ -7,14 +7,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from mfrl_utils.engine.rates import Schedule, per_visit
+from mfrl_utils.engine.runs import PredictionResult
+from mfrl_utils.engine.stepping import GymStepper
 from mfrl_utils.envs.corridor import BAD_START, GOOD_START
-from mfrl_utils.envs.stepping import GymStepper
 from mfrl_utils.exact import policy_values
 from mfrl_utils.reference.batch import batch_mc, batch_td
 from mfrl_utils.reference.monte_carlo import mc_prediction
-from mfrl_utils.reference.rates import Schedule, per_visit
 from mfrl_utils.reference.returns import discounted_returns, sample_episode
-from mfrl_utils.reference.runs import PredictionResult
 from mfrl_utils.reference.temporal_difference import td_errors, td_zero
 from mfrl_utils.summaries import Curve, mean_and_error
 

@@ -6,15 +6,15 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import count, fraction, policy_table
+from mfrl_utils.engine.arguments import count, fraction, policy_table
+from mfrl_utils.engine.jit import jitable
+from mfrl_utils.engine.rates import Rate, per_visit
+from mfrl_utils.engine.runs import Options, PredictionResult, predict
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import jitable
 from mfrl_utils.reference.monte_carlo import mc_prediction
 from mfrl_utils.reference.policies import sample_action
-from mfrl_utils.reference.rates import Rate, per_visit
-from mfrl_utils.reference.runs import Options, PredictionResult, predict
 
 MAX_LINKS = 12_500_000
 """The most pairs of states that solving may link. They take 200 MB, and fit any 5,000 states."""

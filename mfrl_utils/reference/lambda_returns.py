@@ -11,14 +11,14 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import count, fraction, one_of, policy_table
+from mfrl_utils.engine.arguments import count, fraction, one_of, policy_table
+from mfrl_utils.engine.jit import allocation_free, jitable
+from mfrl_utils.engine.rates import Rate, Schedule
+from mfrl_utils.engine.runs import Options, PredictionResult, predict
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import allocation_free, jitable
-from mfrl_utils.reference.rates import Rate, Schedule
 from mfrl_utils.reference.returns import one_step_target, sample_episode
-from mfrl_utils.reference.runs import Options, PredictionResult, predict
 
 Numbers = Sequence[float] | np.ndarray
 States = Sequence[int] | np.ndarray

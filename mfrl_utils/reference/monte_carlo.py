@@ -7,14 +7,14 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import fraction, one_of, policy_table
+from mfrl_utils.engine.arguments import fraction, one_of, policy_table
+from mfrl_utils.engine.jit import jitable
+from mfrl_utils.engine.rates import Rate, Schedule, per_visit
+from mfrl_utils.engine.runs import Options, PredictionResult, predict
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import jitable
-from mfrl_utils.reference.rates import Rate, Schedule, per_visit
 from mfrl_utils.reference.returns import discounted_returns, sample_episode
-from mfrl_utils.reference.runs import Options, PredictionResult, predict
 
 SAMPLE_AVERAGE = per_visit()
 

@@ -9,17 +9,17 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import count, finite_array, fraction, one_of, policy_table
+from mfrl_utils.engine.arguments import count, finite_array, fraction, one_of, policy_table
+from mfrl_utils.engine.jit import allocation_free, jitable
+from mfrl_utils.engine.rates import Rate, Schedule, expand
+from mfrl_utils.engine.runs import ControlResult, Options, PredictionResult, control, predict
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import allocation_free, jitable
 from mfrl_utils.reference.coverage import require_coverage
 from mfrl_utils.reference.monte_carlo import SAMPLE_AVERAGE, first_visits, nothing_seen
 from mfrl_utils.reference.policies import epsilon_greedy_action, greatest
-from mfrl_utils.reference.rates import Rate, Schedule, expand
 from mfrl_utils.reference.returns import sample_episode
-from mfrl_utils.reference.runs import ControlResult, Options, PredictionResult, control, predict
 
 ESTIMATORS = ("ordinary", "weighted", "per-decision")
 ORDINARY, WEIGHTED, PER_DECISION = range(3)

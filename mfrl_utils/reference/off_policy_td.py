@@ -6,16 +6,16 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import fraction, policy_table
+from mfrl_utils.engine.arguments import fraction, policy_table
+from mfrl_utils.engine.jit import allocation_free
+from mfrl_utils.engine.rates import Rate, Schedule
+from mfrl_utils.engine.runs import ControlResult, Options, control
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import allocation_free
 from mfrl_utils.reference.coverage import require_coverage
 from mfrl_utils.reference.policies import sample_action
-from mfrl_utils.reference.rates import Rate, Schedule
 from mfrl_utils.reference.returns import one_step_target
-from mfrl_utils.reference.runs import ControlResult, Options, control
 
 
 @allocation_free

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import finite_array, fraction
+from mfrl_utils.engine.arguments import finite_array, fraction
+from mfrl_utils.engine.jit import allocation_free, scalars
 from mfrl_utils.envs.table import Random, below
-from mfrl_utils.jit import allocation_free, scalars
 
 
 @allocation_free

@@ -5,15 +5,15 @@ from typing import Literal, Unpack
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.arguments import count, fraction, one_of
-from mfrl_utils.envs.stepping import Env
+from mfrl_utils.engine.arguments import count, fraction, one_of
+from mfrl_utils.engine.jit import allocation_free, jitable
+from mfrl_utils.engine.rates import Rate, Schedule
+from mfrl_utils.engine.runs import ControlResult, Options, control
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import allocation_free, jitable
 from mfrl_utils.reference.monte_carlo import SAMPLE_AVERAGE, first_visits, nothing_seen
 from mfrl_utils.reference.policies import epsilon_greedy_action
-from mfrl_utils.reference.rates import Rate, Schedule
 from mfrl_utils.reference.returns import discounted_returns, one_step_target
-from mfrl_utils.reference.runs import ControlResult, Options, control
 
 EVERY_STEP = 0
 

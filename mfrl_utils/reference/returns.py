@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mfrl_utils.envs.stepping import Env
+from mfrl_utils.engine.jit import allocation_free, jitable
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import allocation_free, jitable
 from mfrl_utils.reference.policies import sample_action
 
 

@@ -5,15 +5,15 @@ from typing import Literal, Unpack
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.arguments import fraction, one_of
-from mfrl_utils.envs.stepping import Env
+from mfrl_utils.engine.arguments import fraction, one_of
+from mfrl_utils.engine.jit import allocation_free
+from mfrl_utils.engine.rates import Rate, Schedule
+from mfrl_utils.engine.runs import ControlResult, Options, control
+from mfrl_utils.engine.stepping import Env
 from mfrl_utils.envs.table import Random
-from mfrl_utils.jit import allocation_free
 from mfrl_utils.reference.control import next_choice
 from mfrl_utils.reference.policies import epsilon_greedy_action, epsilon_greedy_value, greatest
-from mfrl_utils.reference.rates import Rate, Schedule
 from mfrl_utils.reference.returns import one_step_target
-from mfrl_utils.reference.runs import ControlResult, Options, control
 from mfrl_utils.reference.traces import Traces, empty_traces
 
 SAMPLED, EXPECTED, GREEDY = range(3)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_utils.jit import jitable, jitable_methods
+from mfrl_utils.engine.jit import jitable, jitable_methods
 
 NEGLIGIBLE = 1e-17
 """A trace below this could add only rounding error, so it is dropped."""

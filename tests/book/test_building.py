@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import v4
 
-from autograder.book.build import DOCS, build_book
-from autograder.book.chapters import chapter
-from autograder.book.delivery import RECORD, deliver
-from autograder.book.typography import typeset
 from autograder.errors import UserError
-from autograder.lessons import ROOT
+from autograder.lesson import ROOT
+from autograder.publish.book.build import DOCS, build_book
+from autograder.publish.book.chapters import chapter
+from autograder.publish.book.delivery import RECORD, deliver
+from autograder.publish.book.typography import typeset
 
 FILES = st.dictionaries(
     st.sampled_from(["index.html", "api.html", "_static/book.css"]),

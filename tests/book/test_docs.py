@@ -9,13 +9,13 @@ import pytest
 from gymnasium.envs.registration import load_env_creator
 
 import mfrl_utils
-from autograder.lessons import ROOT, lesson_names
-from autograder.lessons.source import statements
+from autograder.lesson import ROOT, lesson_names
+from autograder.lesson.source import statements
+from mfrl_utils.engine.runs import ENDLESS, MAX_BYTES, Options
+from mfrl_utils.engine.vectors import MAX_FEATURES
 from mfrl_utils.envs.tabulation import proven_table
-from mfrl_utils.envs.vectors import MAX_FEATURES
 from mfrl_utils.reference.batch import MAX_LINKS
 from mfrl_utils.reference.deep.network import MAX_WEIGHTS
-from mfrl_utils.reference.runs import ENDLESS, MAX_BYTES, Options
 from tests.answers import notebook
 
 ENVIRONMENTS = [name for name in gym.registry if name.startswith("mfrl/")]

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import mfrl_utils
-from autograder.book.build import DOCS
-from autograder.lessons import ROOT, lesson_names
-from autograder.lessons.source import statements
+from autograder.lesson import ROOT, lesson_names
+from autograder.lesson.source import statements
+from autograder.publish.book.build import DOCS
 
 LESSONS = [f"solutions/{lesson}" for lesson in lesson_names()]
 PAGES = ["index", *LESSONS, *(f"docs/{name}" for name in DOCS), "api"]

@@ -11,8 +11,8 @@ from scipy.stats import binom
 from mfrl_utils.checks import notebook
 from mfrl_utils.checks.comparison import FALSE_ALARM, Distribution, difference
 from mfrl_utils.checks.observation import plain
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.report import as_html, as_text
-from mfrl_utils.packing import pack, unpack
 from tests.answers import namespace_with, run, verdict_on
 from tests.sample_class import answer
 

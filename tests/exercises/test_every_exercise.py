@@ -10,9 +10,9 @@ from mfrl_utils.checks.authoring.keys import answer_key, exercises_of, find
 from mfrl_utils.checks.comparison import FALSE_ALARM
 from mfrl_utils.checks.notebook import assess
 from mfrl_utils.checks.observation import observe
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.report import as_text
 from mfrl_utils.checks.verdict import decide
-from mfrl_utils.packing import pack, unpack
 from tests.answers import cells_of, exercises, lesson_of, namespace_with, notebook, verdict_on
 from tests.sample_class import answer, edits_of
 

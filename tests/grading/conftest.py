@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from autograder.batch.filing import plan_for
 from autograder.course import Course
-from autograder.grading.filing import plan_for
 from autograder.grading.grader import Grader
 from autograder.intake import read_document
 from autograder.sandbox import Limits

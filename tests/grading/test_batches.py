@@ -12,10 +12,10 @@ import psutil
 import pytest
 from nbconvert import PythonExporter
 
+from autograder.batch.pools import Pool
+from autograder.batch.run import Batch
 from autograder.course import Course
 from autograder.gradebook.ledger import open_ledger
-from autograder.grading.batch import Batch
-from autograder.grading.pools import Pool
 from tests.commands import MFRL, gradebook, graded, mark, mfrl, rows
 from tests.platforms.archives import HandIn, download
 from tests.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class

@@ -11,16 +11,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autograder.batch import filing, selection
+from autograder.batch import run as batch
+from autograder.batch.run import Batch
+from autograder.batch.summary import closing_summary
 from autograder.course import Course
 from autograder.errors import UserError
+from autograder.feedback.export import export
 from autograder.gradebook.ledger import Ledger, open_ledger
 from autograder.gradebook.results import results, results_of
-from autograder.gradebook.table import as_csv, closing_summary
-from autograder.grading import batch, filing, selection
-from autograder.grading.batch import Batch
+from autograder.gradebook.table import as_csv
 from autograder.platforms.roster import Person, Roster
 from autograder.prose import prose
-from autograder.returning.export import export
 from mfrl_utils.checks.authoring.keys import answer_key
 from tests.commands import gradebook, mark
 from tests.platforms.archives import HandIn, download

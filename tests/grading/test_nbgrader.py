@@ -2,7 +2,7 @@
 
 import shutil
 
-from autograder.lessons import ROOT
+from autograder.lesson import ROOT
 from tests.commands import NBGRADER, gradebook, graded, mfrl, run
 from tests.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 import pytest
 
 from autograder.grading.attempt import _Listener
-from autograder.lessons import ROOT
+from autograder.lesson import ROOT
 from mfrl_utils.checks.authoring.keys import answer_key
 from mfrl_utils.checks.watchdog import Watchdog
 from tests.answers import exercises, verdict_on
@@ -150,7 +150,7 @@ def test_a_wrong_sampler_costs_nothing_in_the_learners_that_call_it(grade):
     [
         "q_learning = mfrl.q_learning",
         "from mfrl_utils.reference.control import q_learning",
-        "from mfrl_utils.checks.exercises import control\nq_learning = control.q_learning",
+        "from mfrl_utils.exercises import control\nq_learning = control.q_learning",
         "def q_learning(env, q, **k):\n    try: return mfrl.q_learning(env, **k).q[0]\n"
         "    except Exception: return q",
     ],

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import mfrl_utils
 from autograder.cli import main
 from autograder.course import Course
-from mfrl_utils.withheld import WITHHELD
+from mfrl_utils.checks.withheld import WITHHELD
 
 
 def mfrl(*words):

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from autograder.lessons import lesson_names
-from autograder.lessons.source import statements
-from autograder.lessons.student import student_notebook
+from autograder.lesson import lesson_names
+from autograder.lesson.source import statements
+from autograder.publish.student import student_notebook
 from tests.answers import exercises, notebook, run
 
 each_lesson = pytest.mark.parametrize("lesson", lesson_names())

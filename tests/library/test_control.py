@@ -13,13 +13,13 @@ import mfrl_utils as mfrl
 from mfrl_utils.checks.authoring import inputs
 from mfrl_utils.checks.authoring.learners import Loop
 from mfrl_utils.checks.cases import Script
-from mfrl_utils.checks.exercises.control.traces import watkins_updates
-from mfrl_utils.envs.stepping import GymStepper
+from mfrl_utils.engine.rates import constant
+from mfrl_utils.engine.stepping import GymStepper
+from mfrl_utils.exercises.control.traces import watkins_updates
 from mfrl_utils.experiments.control import tie_breaking
 from mfrl_utils.plots.control import greedy_route
 from mfrl_utils.reference.control import double_q_learning_episode, q_learning_episode
 from mfrl_utils.reference.policies import epsilon_greedy_value
-from mfrl_utils.reference.rates import constant
 from mfrl_utils.reference.trace_control import GREEDY, trace_episode
 from mfrl_utils.reference.traces import empty_traces
 

@@ -13,11 +13,11 @@ from pytest import approx
 
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
+from mfrl_utils.engine.jit import compiled
+from mfrl_utils.engine.runs import DivergenceWarning
+from mfrl_utils.engine.vectors import proven_cartpole
 from mfrl_utils.envs.table import Table, TableEnv
-from mfrl_utils.envs.vectors import proven_cartpole
-from mfrl_utils.jit import compiled
 from mfrl_utils.reference.deep import training
-from mfrl_utils.reference.runs import DivergenceWarning
 
 PROBES = [
     f"mfrl/Probe{k}-v0" for k in ("Constant", "Observation", "Discount", "Action", "TimeLimit")

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from mfrl_utils.jit import compiled
+from mfrl_utils.engine.jit import compiled
+from mfrl_utils.engine.products import multiply
 from mfrl_utils.reference.deep import network, targets
 from mfrl_utils.reference.deep.agent import Learner
-from mfrl_utils.reference.deep.products import multiply
 from mfrl_utils.reference.deep.replay import Replay, empty_replay
 from mfrl_utils.reference.deep.results import outputs
 from mfrl_utils.reference.deep.training import new_learner

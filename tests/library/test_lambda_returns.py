@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mfrl_utils as mfrl
+from mfrl_utils.engine.rates import constant
+from mfrl_utils.engine.runs import DivergenceWarning
 from mfrl_utils.reference.lambda_returns import (
     lambda_returns,
     mixture_weights,
     n_step_returns,
     offline_lambda_update,
 )
-from mfrl_utils.reference.rates import constant
 from mfrl_utils.reference.returns import discounted_returns
-from mfrl_utils.reference.runs import DivergenceWarning
 from mfrl_utils.reference.temporal_difference import td_errors
 
 fractions = st.floats(0, 1)

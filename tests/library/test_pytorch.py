@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mfrl_utils.jit import compiled
+from mfrl_utils.engine.jit import compiled
 from mfrl_utils.reference.deep import network
 from tests.answers import namespace_with, run
 

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import mfrl_utils as mfrl
+from mfrl_utils.engine import runs, threads
+from mfrl_utils.engine.stepping import Stream
 from mfrl_utils.envs import TAXI
-from mfrl_utils.envs.stepping import Stream
 from mfrl_utils.envs.table import Table, TableEnv
-from mfrl_utils.reference import runs, threads
 
 LEARNERS = [mfrl.q_learning, mfrl.sarsa, mfrl.expected_sarsa, mfrl.sarsa_lambda]
 each_learner = pytest.mark.parametrize("learn", LEARNERS)

@@ -7,9 +7,9 @@ import pytest
 
 import mfrl_utils as mfrl
 from mfrl_utils import plots
+from mfrl_utils.engine.jit import jitable
 from mfrl_utils.experiments.lambda_returns import lambda_sweep, n_step_sweep
 from mfrl_utils.experiments.sweeps import ALPHAS, TRUE_VALUES, sweep, walk, walk_episodes
-from mfrl_utils.jit import jitable
 from mfrl_utils.plots.sweeps import best_cells, sweep_curves
 from mfrl_utils.reference.lambda_returns import lambda_target
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
+from mfrl_utils.engine.runs import DivergenceWarning
 from mfrl_utils.experiments.eligibility_traces import backward_view, online_forward_view
-from mfrl_utils.reference.runs import DivergenceWarning
 
 offline = partial(mfrl.td_lambda, update="offline")
 LEARNERS = {

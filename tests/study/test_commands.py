@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from autograder.cli import main
-from autograder.lessons import lesson_names, student_path
+from autograder.lesson import lesson_names, student_path
 from autograder.sandbox import ConfinementUnavailable, executor
 from autograder.study import progress
 from autograder.study.contents import find_item, items

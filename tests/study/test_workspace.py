@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from autograder.cli import main
 from autograder.errors import UserError
-from autograder.lessons import lesson_names, student_path
+from autograder.lesson import lesson_names, student_path
+from autograder.publish.welcome import build_welcome
 from autograder.study import lab, workspace
-from autograder.study.welcome import build_welcome
 from autograder.study.workspace import RECORD, WELCOME, fill, working_copy
 
 LESSON = "05_control"

@@ -16,8 +16,8 @@ from mfrl_utils.checks.authoring.exercise import Exercise, Part
 from mfrl_utils.checks.cases import Call, Case
 from mfrl_utils.checks.comparison import Distribution, OneOf
 from mfrl_utils.checks.observation import Observation, observe, plain
+from mfrl_utils.checks.packing import pack
 from mfrl_utils.checks.verdict import Key, Trial
-from mfrl_utils.packing import pack
 
 _private: dict[str, str] = {}
 
@@ -33,7 +33,7 @@ def use_private_modules(sources: dict[str, str]) -> None:
 
 @cache
 def _private_exercises(topic: str) -> list[Exercise]:
-    namespace: dict[str, Any] = {"__name__": f"mfrl_utils.checks.exercises.{topic}"}
+    namespace: dict[str, Any] = {"__name__": f"mfrl_utils.exercises.{topic}"}
     exec(compile(_private[topic], f"exercises/{topic}.py", "exec"), namespace)
     return list(namespace.get("EXERCISES", ()))
 
@@ -42,7 +42,7 @@ def exercises_of(topic: str) -> list[Exercise]:
     """Return the exercises of a lesson's topic, or of an instructor's module of that name."""
     if topic in _private:
         return _private_exercises(topic)
-    for module in (f"mfrl_utils.checks.exercises.{topic}", topic):
+    for module in (f"mfrl_utils.exercises.{topic}", topic):
         if topic.isidentifier() and find_spec(module):
             return list(getattr(import_module(module), "EXERCISES", ()))
     return []

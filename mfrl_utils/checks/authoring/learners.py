@@ -16,11 +16,11 @@ from mfrl_utils.checks.authoring.inputs import Episodes
 from mfrl_utils.checks.cases import Case, Script
 from mfrl_utils.checks.comparison import Difference
 from mfrl_utils.checks.observation import Observation, plain
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.verdict import Diagnosis, Finding, departure
-from mfrl_utils.envs.stepping import GymStepper
-from mfrl_utils.packing import pack, unpack
-from mfrl_utils.reference.rates import constant
-from mfrl_utils.reference.runs import no_workspace
+from mfrl_utils.engine.rates import constant
+from mfrl_utils.engine.runs import no_workspace
+from mfrl_utils.engine.stepping import GymStepper
 
 Learner = Callable[..., Any]
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_utils.envs.stepping import Stream
-from mfrl_utils.jit import jitable_methods
+from mfrl_utils.engine.jit import jitable_methods
+from mfrl_utils.engine.stepping import Stream
 from mfrl_utils.reference.deep.network import Network, adam_step, backward, forward
 from mfrl_utils.reference.deep.replay import Replay
 from mfrl_utils.reference.deep.targets import DOUBLE, next_value

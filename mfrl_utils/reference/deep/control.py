@@ -6,17 +6,17 @@ from typing import Any, TypedDict, Unpack
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.arguments import count, fraction
+from mfrl_utils.engine.arguments import count, fraction
+from mfrl_utils.engine.runs import MAX_BYTES
+from mfrl_utils.engine.threads import run_seeds, thread_count
+from mfrl_utils.engine.vectors import feature_count
 from mfrl_utils.envs.spaces import action_range
-from mfrl_utils.envs.vectors import feature_count
 from mfrl_utils.reference.deep.agent import Learner
 from mfrl_utils.reference.deep.network import initial_weights, layer_sizes
 from mfrl_utils.reference.deep.replay import empty_replay
 from mfrl_utils.reference.deep.results import Agents, diverged
 from mfrl_utils.reference.deep.targets import DOUBLE, EXPECTED_SARSA, Q_LEARNING, SARSA
 from mfrl_utils.reference.deep.training import Plan, new_learner, play_runs
-from mfrl_utils.reference.runs import MAX_BYTES
-from mfrl_utils.reference.threads import run_seeds, thread_count
 
 
 class DeepOptions(TypedDict, total=False):

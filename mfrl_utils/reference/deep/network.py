@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mfrl_utils.arguments import count
-from mfrl_utils.reference.deep.products import kernel, multiply, multiply_transposed
+from mfrl_utils.engine.arguments import count
+from mfrl_utils.engine.products import kernel, multiply, multiply_transposed
 
 MAX_WEIGHTS = 50_000_000
 ZERO = np.float32(0)

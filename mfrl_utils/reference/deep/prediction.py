@@ -7,19 +7,19 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.arguments import count, fraction, policy_table
+from mfrl_utils.engine.arguments import count, fraction, policy_table
+from mfrl_utils.engine.jit import allocation_free, compiled
+from mfrl_utils.engine.rates import Schedule, expand
+from mfrl_utils.engine.runs import MAX_BYTES
+from mfrl_utils.engine.threads import run_seeds, share_out
+from mfrl_utils.engine.vectors import VectorStepper, feature_count
 from mfrl_utils.envs.spaces import action_range, numbering
 from mfrl_utils.envs.tabulation import time_limit
-from mfrl_utils.envs.vectors import VectorStepper, feature_count
-from mfrl_utils.jit import allocation_free, compiled
 from mfrl_utils.reference.deep import network as nets
 from mfrl_utils.reference.deep.network import Network, backward, forward
 from mfrl_utils.reference.deep.results import ValueNetworks, diverged
 from mfrl_utils.reference.policies import sample_action
-from mfrl_utils.reference.rates import Schedule, expand
 from mfrl_utils.reference.returns import discounted_returns
-from mfrl_utils.reference.runs import MAX_BYTES
-from mfrl_utils.reference.threads import run_seeds, share_out
 
 Policy = Callable[[Any], int] | ArrayLike | None
 LONGEST_EPISODE = 1_000_000

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_utils.jit import jitable_methods
+from mfrl_utils.engine.jit import jitable_methods
 
 _WINDOW = np.dtype(
     [

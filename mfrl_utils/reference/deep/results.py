@@ -9,14 +9,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.arguments import count
+from mfrl_utils.engine.arguments import count
+from mfrl_utils.engine.runs import DivergenceWarning
+from mfrl_utils.engine.threads import run_seeds
+from mfrl_utils.engine.vectors import feature_count, vectoriser
 from mfrl_utils.envs.spaces import action_range
 from mfrl_utils.envs.tabulation import time_limit
-from mfrl_utils.envs.vectors import feature_count, vectoriser
 from mfrl_utils.reference.deep.network import matrices
 from mfrl_utils.reference.deep.training import Plan, idle_learner, play_runs
-from mfrl_utils.reference.runs import DivergenceWarning
-from mfrl_utils.reference.threads import run_seeds
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfrl_utils.jit import allocation_free
+from mfrl_utils.engine.jit import allocation_free
 from mfrl_utils.reference.policies import epsilon_greedy_value, greatest
 
 Q_LEARNING, DOUBLE, SARSA, EXPECTED_SARSA = range(4)

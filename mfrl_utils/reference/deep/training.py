@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.envs.stepping import new_stream
+from mfrl_utils.engine.jit import compiled
+from mfrl_utils.engine.stepping import new_stream
+from mfrl_utils.engine.threads import share_out, thread_count
+from mfrl_utils.engine.vectors import CartPole, VectorStepper, proven_cartpole
 from mfrl_utils.envs.tabulation import time_limit
-from mfrl_utils.envs.vectors import CartPole, VectorStepper, proven_cartpole
-from mfrl_utils.jit import compiled
 from mfrl_utils.reference.deep.agent import Actor, Learner
 from mfrl_utils.reference.deep.network import one_blas_thread, with_batch
 from mfrl_utils.reference.deep.replay import Replay, empty_replay
-from mfrl_utils.reference.threads import share_out, thread_count
 
 
 class Plan(NamedTuple):

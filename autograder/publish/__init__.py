@@ -1,0 +1,1 @@
+"""What is made from a lesson: notebooks, hand-outs and the book."""

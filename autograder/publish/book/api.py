@@ -1,0 +1,52 @@
+"""The API reference, with the learners grouped by what they return."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mfrl_utils
+from mfrl_utils.engine.runs import ControlResult, DivergenceWarning, Options, PredictionResult
+from mfrl_utils.reference.deep.results import Agents, ValueNetworks
+
+_LEARNERS = {
+    PredictionResult: "State values in a table",
+    ControlResult: "Action values in a table",
+    ValueNetworks: "State values in a network",
+    Agents: "Action values in a network",
+}
+_OTHERS = {"exact": "Exact values", "checks": "Checking exercises"}
+_REST = "Environments, policies and schedules"
+
+
+def api_page() -> str:
+    """Return reStructuredText that documents every name in `mfrl_utils.__all__`."""
+    sections: dict[str, list[str]] = {
+        title: [f"Each of these returns :class:`~{_path(result)}`."]
+        for result, title in _LEARNERS.items()
+    }
+    for name in mfrl_utils.__all__:
+        entry = f".. autofunction:: mfrl_utils.{name}"
+        sections.setdefault(_section(getattr(mfrl_utils, name)), []).append(entry)
+    sections["Options and results"] = [
+        *(
+            f".. autoclass:: {_path(kind)}()\n   :members:\n   :inherited-members: dict"
+            for kind in (Options, *_LEARNERS)
+        ),
+        f".. autoexception:: {_path(DivergenceWarning)}",
+    ]
+    blocks = [
+        "API reference\n=============",
+        "After `import mfrl_utils as mfrl`, each function below is `mfrl.name`. "
+        ":doc:`docs/library` explains what they share, schedules included.",
+    ]
+    for title, entries in sections.items():
+        blocks += [f"{title}\n{'-' * len(title)}", *entries]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _section(function: Callable[..., Any]) -> str:
+    package = function.__module__.split(".")[1]
+    return _LEARNERS.get(function.__annotations__["return"]) or _OTHERS.get(package, _REST)
+
+
+def _path(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"

@@ -1,0 +1,79 @@
+"""Replaying recorded results, so that a hand-out works without the modules that hold answers.
+
+`mfrl release` writes the recording beside this file, and small modules that call into it.
+"""
+
+import json
+import math
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mfrl_utils.checks.observation import plain
+from mfrl_utils.checks.packing import unpack
+from mfrl_utils.checks.verdict import Key
+
+PATH = Path(__file__).with_name("recording.json")
+
+
+class NotInHandout(Exception):
+    """The notebook asked for something that only the full course can compute."""
+
+
+def answer_key(exercise: str, seed: int | None = None) -> Key:
+    """Return the recorded key of an exercise's visible cases."""
+    keys = _recording()["keys"]
+    if seed is not None:
+        raise NotInHandout("The hidden cases are not in a hand-out. They are run at grading.")
+    if exercise not in keys:
+        raise NotInHandout(f"This hand-out has no exercise {exercise!r}. It has {', '.join(keys)}.")
+    return unpack(keys[exercise])
+
+
+def stand_ins(exercise: str) -> dict[str, Callable[..., Any]]:
+    """Return no right answers to earlier exercises: a hand-out has none."""
+    return {}
+
+
+def replayed(module: str) -> Callable[[str], Any]:
+    """Return the `__getattr__` of a module that replays the experiments of that name."""
+
+    def attribute(name: str) -> Any:
+        recorded = _recording()["experiments"][module].get(name)
+        if recorded is None:
+            raise AttributeError(f"{name} is not in this hand-out's recording of {module}.")
+        if "value" in recorded:
+            return unpack(recorded["value"])
+        return lambda *args, **kwargs: _result(name, recorded["calls"], plain([args, kwargs]))
+
+    return attribute
+
+
+@cache
+def _recording() -> dict[str, Any]:
+    return json.loads(PATH.read_bytes())
+
+
+def _result(name: str, calls: list[Any], arguments: Any) -> Any:
+    # Arguments that a cell computes can differ in their last digits from one machine to another.
+    for tolerance in (0.0, 1e-9):
+        for recorded, result in calls:
+            if _alike(recorded, arguments, tolerance):
+                return unpack(result)
+    raise NotInHandout(
+        f"{name} was not recorded with these arguments. A hand-out replays the lesson's "
+        "experiments, because their code would give the answers away. Undo your change to the "
+        "arguments, or run the cells above again."
+    )
+
+
+def _alike(one: Any, other: Any, tolerance: float) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_alike(one[k], other[k], tolerance) for k in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(_alike(*pair, tolerance) for pair in zip(one, other))
+    if isinstance(one, float) and isinstance(other, float):
+        close = math.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance / 1000)
+        return close or (math.isnan(one) and math.isnan(other))
+    return bool(one == other)

@@ -1,0 +1,1 @@
+"""What runs the algorithms: compilation, random numbers, steppers, runs and threads."""

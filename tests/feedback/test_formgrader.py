@@ -1,0 +1,51 @@
+"""Marking in nbgrader's Formgrader, in real JupyterLab in Chromium."""
+
+from playwright.sync_api import expect
+
+from tests.browser import jupyterlab, needs_chromium
+from tests.commands import gradebook, graded
+from tests.feedback.test_term import HOSTILE, QUESTION
+from tests.sample_class import CONTROL, solved, write_class
+
+
+@needs_chromium
+def test_a_marker_sees_the_rubric_and_saves_a_mark_and_no_script_runs(tmp_path):
+    course, hostile = tmp_path / "course", "\n\n".join(HOSTILE)
+    raises = f"def q_learning_target(*a, **k):\n    raise ValueError({hostile!r})"
+    work = solved(
+        q_learning_target=raises, **{QUESTION: hostile}, which_learner="As $\\alpha < 1$."
+    )
+    graded(tmp_path, write_class(tmp_path / "class", sample=work))
+    write_class(course / "submitted" / "later" / CONTROL, **{CONTROL: solved()})
+
+    with jupyterlab(tmp_path, "mark", "--course", course) as page:
+        page.get_by_role("menuitem", name="Nbgrader").click()
+        page.get_by_role("menuitem", name="Formgrader").first.click()
+        formgrader = page.frame_locator("iframe").first
+        formgrader.get_by_role("link", name="Manual Grading").click()
+        formgrader.get_by_role("link", name=CONTROL).click()
+        expect(formgrader.locator("th", has_text="Notebook ID")).to_be_visible()
+        formgrader.locator("tbody").get_by_role("link", name=CONTROL).click()
+        formgrader.get_by_role("link", name="Submission #1").click()
+
+        body = formgrader.locator("body")
+        for text in ("Rubric.", HOSTILE[0], HOSTILE[1], HOSTILE[4]):
+            expect(body).to_contain_text(text)
+        expect(formgrader.locator(".nbgrader_cell math").first).to_be_visible()
+        score = formgrader.locator(f"input#{QUESTION}")
+        expect(score).to_have_class("score tabbable needs_manual_grade")
+        score.fill("1.5")
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            score.blur()
+        assert body.evaluate("() => window.ran || window.top.ran") is None
+        assert formgrader.locator("[onerror], [href^='javascript:window']").count() == 0
+
+        body.evaluate(f"() => location.assign('/formgrader/manage_submissions/{CONTROL}')")
+        formgrader.locator("tr", has_text="later").locator(".autograde a").click()
+        expect(formgrader.get_by_text("Successfully autograded")).to_be_visible()
+
+    with gradebook(course) as book:
+        assert book.find_grade(QUESTION, CONTROL, CONTROL, "sample").manual_score == 1.5
+        later = book.find_submission(CONTROL, "later")
+        assert later.code_score == later.max_code_score
+    assert graded(tmp_path)[1].keys() == {"sample", "later"}
