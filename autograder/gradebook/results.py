@@ -122,6 +122,7 @@ def results(ledger: Ledger, lesson: str) -> Iterator[Result]:
             submitted=hand_in.time,
             flagged_late=hand_in.late,
             extension=extension or None,
+            timezone=settings.timezone,
         )
         if hand_in.late_percent is not None:
             lateness = Lateness(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from autograder.errors import UserError
 
@@ -11,7 +11,7 @@ _MINUTES_IN_A_YEAR = 365 * 24 * 60
 
 @dataclass(frozen=True)
 class LatePolicy:
-    """A share of the score lost for each started 24 hours, once the grace period is over."""
+    """A share of the score lost for each started day, once the grace period is over."""
 
     percent_per_day: float = 0
     grace_minutes: float = 0
@@ -46,6 +46,7 @@ def late_penalty(
     submitted: datetime | None,
     flagged_late: bool,
     extension: datetime | None,
+    timezone: tzinfo,
 ) -> Lateness:
     """A known time outranks the platform's flag, and an extension never shortens a deadline."""
     deadline = max((_utc(time) for time in (due, extension) if time), default=None)
@@ -62,9 +63,9 @@ def late_penalty(
         if flagged_late:
             return Lateness(0.0, "Flagged late; no penalty.")
         return Lateness(0.0, "")
-    delay = _utc(submitted) - deadline
+    delay = _delay(deadline, submitted, timezone)
     if delay <= timedelta(0):
-        extended = due is not None and _utc(submitted) > _utc(due)
+        extended = due is not None and _delay(due, submitted, timezone) > timedelta(0)
         return Lateness(0.0, "On time, with an extension." if extended else "")
     if delay <= timedelta(minutes=policy.grace_minutes):
         return Lateness(0.0, f"{_spell(delay)} late, within the grace period.")
@@ -73,14 +74,24 @@ def late_penalty(
     return Lateness(percent / 100, f"{_spell(delay)} late: {cost}.")
 
 
+def _delay(deadline: datetime, submitted: datetime, timezone: tzinfo) -> timedelta:
+    """How late the work is, in whole minutes: all of the deadline's minute is on time.
+
+    Across a clock change, the time that passed and the course's wall clock differ by an hour.
+    The student gets the shorter of the two.
+    """
+    start, end = (_utc(time).replace(second=0, microsecond=0) for time in (deadline, submitted))
+    # Python subtracts two times of one zone by the wall clock.
+    return min(end - start, end.astimezone(timezone) - start.astimezone(timezone))
+
+
 def _utc(time: datetime) -> datetime:
-    # Python subtracts two times of one zone by the wall clock, an hour wrong across a clock change.
     if time.utcoffset() is None:
         raise UserError(f"The time {time} needs a time zone.")
     return time.astimezone(UTC)
 
 
 def _spell(delay: timedelta) -> str:
-    hours, minutes = divmod(math.ceil(delay / timedelta(minutes=1)), 60)
+    hours, minutes = divmod(delay // timedelta(minutes=1), 60)
     amounts = zip((*divmod(hours, 24), minutes), ("d", "h", "min"))
     return " ".join(f"{amount} {unit}" for amount, unit in amounts if amount)

@@ -15,7 +15,12 @@ POLICY = LatePolicy(percent_per_day=10, grace_minutes=15, max_percent=35)
 
 def lost(submitted, *, policy=POLICY, due=DUE, flagged=False, extension=None):
     return late_penalty(
-        policy, due=due, submitted=submitted, flagged_late=flagged, extension=extension
+        policy,
+        due=due,
+        submitted=submitted,
+        flagged_late=flagged,
+        extension=extension,
+        timezone=OSLO,
     ).fraction
 
 
@@ -27,10 +32,20 @@ def test_each_started_day_costs_its_share_up_to_the_cap(minutes, fraction):
     assert lost((DUE + timedelta(minutes=minutes)).astimezone(UTC)) == fraction
 
 
-def test_a_day_is_24_hours_across_a_clock_change():
-    spring, autumn = (datetime(2031, *day, 12, tzinfo=OSLO) for day in ((3, 29), (10, 25)))
-    assert lost(spring.replace(day=30, minute=30), due=spring) == 0.1  # 23.5 hours
-    assert lost(autumn.replace(day=26, hour=11, minute=30), due=autumn) == 0.2  # 24.5 hours
+@pytest.mark.parametrize("stored_in", [OSLO, UTC])
+def test_a_clock_change_never_costs_a_student(stored_in):
+    def lost_between(due, submitted):
+        due, submitted = (datetime(2031, *time, tzinfo=OSLO) for time in (due, submitted))
+        return lost(submitted.astimezone(stored_in), due=due.astimezone(stored_in))
+
+    assert lost_between((3, 29, 12, 0), (3, 30, 12, 30)) == 0.1  # 23.5 hours passed.
+    assert lost_between((10, 25, 23, 59), (10, 26, 23, 30)) == 0.1  # 24.5 hours passed.
+    assert lost_between((10, 25, 23, 59), (10, 27, 0, 0)) == 0.2
+
+
+@pytest.mark.parametrize(("seconds", "fraction"), [(59, 0), (60, 0.1), (86459, 0.1), (86460, 0.2)])
+def test_the_deadlines_minute_counts_on_every_day(seconds, fraction):
+    assert lost(DUE + timedelta(seconds=seconds), policy=LatePolicy(percent_per_day=10)) == fraction
 
 
 @given(st.integers(-9000, 9000), st.integers(-9000, 9000))
@@ -49,7 +64,9 @@ def test_a_flag_without_times_is_left_to_a_person_only_if_it_could_cost():
 
 def test_the_note_gives_the_delay_and_the_cost():
     submitted = DUE + timedelta(days=1, minutes=5)
-    late = late_penalty(POLICY, due=DUE, submitted=submitted, flagged_late=False, extension=None)
+    late = late_penalty(
+        POLICY, due=DUE, submitted=submitted, flagged_late=False, extension=None, timezone=OSLO
+    )
     assert late.note == "1 d 5 min late: 20% off."
 
 
