@@ -14,6 +14,7 @@ from autograder.cli import (
     instructors,
     learners,
     marking,
+    runtime,
 )
 from autograder.errors import UserError
 
@@ -43,6 +44,7 @@ main = _Commands(
         *export.COMMANDS,
         *gradescope.COMMANDS,
         *book.COMMANDS,
+        *runtime.COMMANDS,
         *authors.COMMANDS,
     ],
     help="A course on model-free reinforcement learning, with its grader.",
