@@ -5,13 +5,19 @@ from functools import cache
 from pathlib import Path
 
 from autograder.lesson import lesson_names, source_path
-from autograder.lesson.source import read_lesson, statements
+from autograder.lesson.notebook import source_notebook
+from autograder.lesson.source import read_source
 from mfrl_utils.checks.notebook import assess
 
 
 @cache
+def source_lesson(lesson):
+    return read_source(source_path(lesson))
+
+
+@cache
 def notebook(lesson):
-    return read_lesson(source_path(lesson))
+    return source_notebook(source_lesson(lesson))
 
 
 def lesson_of(exercise):
@@ -20,8 +26,8 @@ def lesson_of(exercise):
 
 def exercises(lessons=None):
     """Return ids such as "control.q_learning", in the order of the course."""
-    about = [entry for name in lessons or lesson_names() for entry in statements(notebook(name))]
-    return [entry["exercise"] for entry in about if "exercise" in entry]
+    tasks = (task for name in lessons or lesson_names() for task in source_lesson(name).tasks)
+    return [task.exercise for task in tasks if task.exercise]
 
 
 def cells_of(exercise):

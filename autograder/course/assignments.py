@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
 from autograder.intake import Document, Template
 from autograder.lesson import lesson_name, lesson_names, solution_path, source_path, student_path
+from autograder.lesson.model import Lesson, Task, nbgrader_metadata
 
 _HEADING = re.compile(r"\A(\*\*.{1,200}\*\*) \(\d+ minutes, [^()\n]{1,40}\)")
 
@@ -45,19 +47,49 @@ class Assignment:
     @cached_property
     def cells(self) -> dict[str, dict[str, Any]]:
         """The source's nbgrader cells, by their grade id."""
-        tagged = (cell for cell in self.source["cells"] if tags(cell).get("grade_id"))
-        return {tags(cell)["grade_id"]: cell for cell in tagged}
+        tagged = (cell for cell in self.source["cells"] if nbgrader_metadata(cell).get("grade_id"))
+        return {nbgrader_metadata(cell)["grade_id"]: cell for cell in tagged}
 
     @cached_property
     def points(self) -> dict[str, float]:
         """What each graded cell is worth."""
-        graded = ((name, tags(cell)) for name, cell in self.cells.items())
+        graded = ((name, nbgrader_metadata(cell)) for name, cell in self.cells.items())
         return {name: float(t["points"]) for name, t in graded if t.get("grade") or t.get("task")}
 
     @cached_property
     def tests(self) -> list[str]:
         """The graded cells that need no marker."""
         return [check.grade_id for check in self.template.checks]
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """The graded cells by grade id, plain nbgrader ones too.
+
+        Statements are as students have them. Only `answer_cell` is secret: it is the source's.
+        """
+        described = {task.grade_id: task for task in Lesson.of(self.released).tasks}
+        tasks = (described.get(name) or self._plain_task(name) for name in self.points)
+        return {
+            task.grade_id: replace(task, answer_cell=self.cells[task.name]["source"])
+            for task in tasks
+        }
+
+    def _plain_task(self, grade_id: str) -> Task:
+        """Describe a graded cell of the instructor's own. The prose above is its statement."""
+        tested = (c.slot for c in self.template.checks if c.grade_id == grade_id and c.slot)
+        name = next((slot.grade_id for slot in tested), grade_id)
+        above = next(
+            (
+                before["source"]
+                for before, cell in pairwise(self.released["cells"])
+                if nbgrader_metadata(cell).get("grade_id") == name
+                and before["cell_type"] == "markdown"
+                and not nbgrader_metadata(before).get("solution")
+            ),
+            "",
+        )
+        written = self.cells[grade_id]["cell_type"] != "code"
+        return Task(name, grade_id, written, self.points[grade_id], answer_cell="", statement=above)
 
     def with_current_points(self, document: Document) -> Document:
         """Update the points in a submission's headings, lest an old one be taken for an answer."""
@@ -75,11 +107,6 @@ class Assignment:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Assignment, (self.name, self.notebook, self.source_text, self.released_text)
-
-
-def tags(cell: dict[str, Any]) -> dict[str, Any]:
-    """Return a cell's nbgrader metadata."""
-    return cell["metadata"].get("nbgrader", {})
 
 
 def refresh(root: Path, settings: Settings) -> tuple[dict[str, Assignment], dict[str, str]]:
@@ -116,13 +143,17 @@ def refresh(root: Path, settings: Settings) -> tuple[dict[str, Assignment], dict
 
 def _refresh_source(root: Path, name: str, homework: Homework, known: dict[str, str]) -> None:
     path = root / "source" / name / f"{name}.ipynb"
-    if homework.lesson is None and name not in lesson_names():
+    lesson = homework.lesson or (name if name in lesson_names() else None)
+    is_instructors_own = path.parent.is_dir() and "recipe" not in known
+    if lesson is None and (is_instructors_own or not homework.points):
         if not path.parent.is_dir():
-            raise UserError(f'[assignments.{name}] needs a lesson, as in lesson = "05_control".')
+            raise UserError(
+                f'[assignments.{name}] needs a lesson, as in lesson = "05_control", or a list of '
+                'exercises, as in exercises = ["5.3", "q5.1"].'
+            )
         return
-    lesson = homework.lesson or name
-    private = root / lesson if lesson.endswith(".md") else None
-    recipe = digest(repr((lesson, homework.points)), private.read_bytes() if private else b"")
+    private = _private_sources(root, lesson, homework)
+    recipe = digest(repr((lesson, homework.points)), b"".join(map(Path.read_bytes, private)))
     if path.exists() and known.setdefault("recipe", recipe) == recipe:
         return
     if path.exists() and digest(path.read_bytes()) != known.get("made"):
@@ -136,24 +167,32 @@ def _refresh_source(root: Path, name: str, homework: Homework, known: dict[str, 
         write_atomically(root / "release" / name / path.name, released)
         known["released"] = digest(data)
     else:
-        data = json_bytes(_tailored(private or source_path(lesson_name(lesson)), name, homework))
+        data = json_bytes(_tailored(name, lesson, homework, private))
     write_atomically(path, data)
     known.update(recipe=recipe, made=digest(data))
 
 
-def _tailored(lesson: Path, name: str, homework: Homework) -> Any:
-    from autograder.lesson.source import read_lesson, statements
+def _private_sources(root: Path, lesson: str | None, homework: Homework) -> list[Path]:
+    """Return the instructor's lesson sources that the assignment may draw on."""
+    if lesson:
+        return [root / lesson] if lesson.endswith(".md") else []
+    names = [wanted.rpartition(".")[2] for wanted in homework.points or ()]
+    quoted = [f'{name}"'.encode() for name in names if name.isidentifier()]
+    sources = sorted(root.glob("exercises/*.md"))
+    return [path for path in sources if any(name in path.read_bytes() for name in quoted)]
 
-    whole = read_lesson(lesson, name)
-    if homework.points is None:
-        return whole
-    usual = {entry["name"]: entry["points"] for entry in statements(whole)}
-    if unknown := homework.points.keys() - usual.keys():
-        raise UserError(
-            f"{lesson.stem} has no exercise {min(unknown)!r}. It has {', '.join(usual)}."
-        )
-    points = {key: usual[key] if worth is None else worth for key, worth in homework.points.items()}
-    return read_lesson(lesson, name, points)
+
+def _tailored(name: str, lesson: str | None, homework: Homework, private: list[Path]) -> Any:
+    from autograder.lesson.homework import part_of, short_homework
+    from autograder.lesson.notebook import source_notebook
+    from autograder.lesson.source import read_source
+
+    if lesson is None:
+        made = short_homework(homework.points or {}, [read_source(path) for path in private])
+    else:
+        whole = read_source(private[0] if private else source_path(lesson_name(lesson)))
+        made = whole if homework.points is None else part_of(whole, homework.points)
+    return source_notebook(replace(made, name=name))
 
 
 def _with_release(root: Path, source: Path, known: dict[str, str]) -> Assignment:

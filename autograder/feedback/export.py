@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.course import Assignment
 from autograder.errors import UserError
 from autograder.feedback.report import ClassReport
-from autograder.feedback.student_page import feedback_page, items
+from autograder.feedback.student_page import feedback_page
 from autograder.files import write_atomically
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.results import Result, results
@@ -20,7 +20,7 @@ def export(
     ledger: Ledger, assignment: Assignment, folder: Path, template: Path | None, column: str | None
 ) -> Iterator[str]:
     """Write the files, and yield lines that say what is where and what was held back."""
-    report, graded, marks, untimed = ClassReport(assignment), items(assignment), [], 0
+    report, graded, marks, untimed = ClassReport(assignment), assignment.tasks, [], 0
     archive = folder / ".feedback.partial"
     (folder / "feedback").mkdir(parents=True, exist_ok=True)
     for old in (folder / "feedback").glob("*.html"):  # It could be of another assignment.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from autograder.course import Assignment
 from autograder.feedback.pages import render
-from autograder.feedback.student_page import items
 from autograder.gradebook.results import Result
 from mfrl_utils.checks.verdict import Diagnosis
 
@@ -54,7 +53,7 @@ class ClassReport:
         return render(
             "report.html",
             report=self,
-            items={item.name: item for item in items(self.assignment)},
+            items=self.assignment.tasks,
             histogram=[(100 * k // BINS, 100 * (k + 1) // BINS, heights[k]) for k in range(BINS)],
             tallest=max(heights.values(), default=1),
             median=statistics.median(self.shares or [0]),

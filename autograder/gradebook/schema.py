@@ -9,9 +9,9 @@ from nbgrader import api
 from nbgrader.utils import compute_checksum, is_locked
 
 from autograder.course import Assignment
-from autograder.course.assignments import tags
 from autograder.course.settings import Homework
 from autograder.errors import UserError
+from autograder.lesson.model import nbgrader_metadata
 
 
 def naive_utc(moment: datetime | None) -> datetime | None:
@@ -42,12 +42,16 @@ def register(
     for name, plain in assignment.cells.items():
         cell, kind = from_dict(plain), {"cell_type": plain["cell_type"]}
         if name in assignment.points:
-            graded = api.TaskCell if tags(cell).get("task") else api.GradeCell
+            graded = api.TaskCell if nbgrader_metadata(cell).get("task") else api.GradeCell
             wanted[graded][name] = kind | {"max_score": assignment.points[name]}
-        if tags(cell).get("solution"):
+        if nbgrader_metadata(cell).get("solution"):
             wanted[api.SolutionCell][name] = {}
             cell = from_dict(
-                next(c for c in assignment.released["cells"] if tags(c).get("grade_id") == name)
+                next(
+                    c
+                    for c in assignment.released["cells"]
+                    if nbgrader_metadata(c).get("grade_id") == name
+                )
             )
         facts = {
             "source": cell.source,

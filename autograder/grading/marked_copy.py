@@ -4,8 +4,9 @@ from copy import deepcopy
 from typing import Any
 
 from autograder.course import Assignment
-from autograder.course.assignments import tags
 from autograder.grading.grader import Outcome, Score
+from autograder.lesson.markup import read_statement
+from autograder.lesson.model import is_statement, nbgrader_metadata
 from autograder.prose import as_markdown
 from mfrl_utils.checks.report import as_html, as_text
 
@@ -17,10 +18,12 @@ def marked_copy(assignment: Assignment, outcome: Outcome, notes: list[str]) -> d
     notebook = assignment.released
     cells = [_for_marker("\n\n".join(notes), "From the grader")] if notes else []
     for cell in deepcopy(_worth_reading(notebook["cells"])):
-        name = tags(cell).get("grade_id", "")
+        name = nbgrader_metadata(cell).get("grade_id", "")
         cells.append(cell)
-        if "statement" in cell["metadata"].get("mfrl", {}):
-            cell["source"] = as_markdown(cell["source"].partition("<details>")[0])
+        if is_statement(cell):
+            cell["source"] = as_markdown(
+                cell["source"].removesuffix(read_statement(cell["source"]).hints)
+            )
         elif name in outcome.scores:
             cell["outputs"] = _outputs(outcome.scores[name])
         elif name in outcome.answers:
@@ -46,8 +49,8 @@ def _worth_reading(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
         for cell, following in zip(cells, [*cells[1:], {"metadata": {}}])
         if cell is imports
         or "given" in cell["metadata"].get("tags", ())
-        or tags(cell).get("grade_id")
-        or (tags(following).get("solution") and cell["cell_type"] == "markdown")
+        or nbgrader_metadata(cell).get("grade_id")
+        or (nbgrader_metadata(following).get("solution") and cell["cell_type"] == "markdown")
     ]
 
 

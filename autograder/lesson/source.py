@@ -1,125 +1,82 @@
-"""A lesson's one source, in MyST Markdown, as an ordinary nbgrader source notebook.
+"""A lesson's one source, in MyST Markdown, read as a `Lesson`."""
 
-A statement's cell metadata names its exercise or question. The heading, the check cell and all
-nbgrader metadata follow from it, so that none of them can drift.
-"""
-
-import hashlib
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import get_args
 
 import jupytext
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode
 
 from autograder.errors import UserError
+from autograder.lesson import markup
+from autograder.lesson.model import Edition, Lesson, Passage, Role, Task
 from mfrl_utils.checks.authoring.keys import find
 
-KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+USUAL_MINUTES = 10
 
 
-def read_lesson(
-    path: Path, assignment: str | None = None, points: Mapping[str, float] | None = None
-) -> NotebookNode:
-    """Return the source notebook, not yet executed.
+def read_source(path: Path) -> Lesson:
+    """Return the lesson, with its tasks numbered in the order in which they stand."""
+    cells = jupytext.reads(path.read_text("utf-8-sig"), "md:myst").cells
+    chapter = re.match(r"(\d+)_", path.name)
+    try:
+        return Lesson(path.stem, tuple(_blocks(cells, f"{int(chapter[1])}." if chapter else "")))
+    except (UserError, LookupError) as error:
+        raise UserError(f"{path.name}: {error}") from None
 
-    `points` maps the exercises and questions to grade to their points. Other exercises stay as
-    practice, since later ones build on them; other questions are left out.
-    """
-    cells: list[NotebookNode] = []
+
+def _blocks(cells: list[NotebookNode], chapter: str) -> Iterator[Passage | Task]:
     numbers: Counter[str] = Counter()
-    chapter = re.match(r"0*(\d+)_", path.name)
-    remaining = iter(jupytext.reads(path.read_text("utf-8"), "md:myst").cells)
+    section = ""
+    remaining = iter(cells)
     for cell in remaining:
         kind = next((kind for kind in ("exercise", "question") if kind in cell.metadata), None)
         if kind is None:
-            cells.append(cell)
-            continue
-        numbers[kind] += 1
-        label = f"{kind.title()} {f'{chapter[1]}.' if chapter else ''}{numbers[kind]}"
-        name, answer = cell.metadata[kind].rpartition(".")[2], next(remaining, None)
-        wanted = "code" if kind == "exercise" else "markdown"
-        if answer is None or answer.cell_type != wanted:
-            raise UserError(f"{path.name}: a {wanted} cell with the answer must follow {name}.")
-        worth = cell.metadata.get("points", 1) if points is None else points.get(name, 0)
-        make = _exercise if kind == "exercise" else _question
-        cells += make(cell, answer, name, label, worth)
-
-    _assign_ids(cells)
-    metadata = {
-        "kernelspec": KERNEL,
-        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
-        "mfrl": {"assignment": assignment or path.stem},
-    }
-    return v4.new_notebook(cells=cells, metadata=metadata)
+            passage = _passage(cell)
+            section = passage.last_heading or section
+            yield passage
+        else:
+            numbers[kind] += 1
+            label = f"{kind.title()} {chapter}{numbers[kind]}"
+            yield _task(cell, next(remaining, None), label, section)
 
 
-def statements(notebook: NotebookNode) -> list[dict[str, Any]]:
-    """Return the name, label, title, minutes and points of each exercise and question."""
-    about = (cell.metadata.get("mfrl", {}) for cell in notebook.cells)
-    return [dict(entry["statement"]) for entry in about if "statement" in entry]
+def _passage(cell: NotebookNode) -> Passage:
+    about = cell.metadata
+    for setting, choices in (("role", get_args(Role)), ("only", get_args(Edition))):
+        if about.get(setting) not in (None, *choices):
+            raise UserError(f"{setting} must be {' or '.join(choices)}, not {about[setting]!r}.")
+    return Passage(
+        cell.source,
+        is_code=cell.cell_type == "code",
+        role=about.get("role"),
+        only=about.get("only"),
+        tags=tuple(about.get("tags", ())),
+    )
 
 
-def _exercise(
-    statement: NotebookNode, answer: NotebookNode, name: str, label: str, points: float
-) -> list[NotebookNode]:
-    exercise = statement.metadata["exercise"]
-    try:
-        parts = [part.name for part in find(exercise)[0].parts]
-    except LookupError as error:
-        raise UserError(str(error)) from None
-    _head(statement, name, label, points, exercise=exercise)
-    if len(parts) > 1:
-        marks = f"*Marked in {len(parts)} equal parts: {'; '.join(parts)}.*"
-        text, fold, hints = statement.source.partition("<details>")
-        statement.source = f"{text.rstrip()}\n\n{marks}\n\n{fold}{hints}".rstrip()
-    answer.metadata["nbgrader"] = _nbgrader(name, solution=True)
-    check = v4.new_code_cell(f'mfrl.check("{exercise}")', metadata={"mfrl": {"exercise": exercise}})
-    if points:
-        check.metadata["nbgrader"] = _nbgrader(f"check_{name}", points=points)
-        check.source += (
-            f'\n### BEGIN HIDDEN TESTS\nmfrl.score("{exercise}", points={points:g})\n'
-            "### END HIDDEN TESTS"
-        )
-    return [statement, answer, check]
-
-
-def _question(
-    statement: NotebookNode, answer: NotebookNode, name: str, label: str, points: float
-) -> list[NotebookNode]:
-    _head(statement, name, label, points)
-    answer.metadata = {"nbgrader": _nbgrader(name, solution=True, points=points)}
-    return [statement, answer] if points else []
-
-
-def _head(statement: NotebookNode, name: str, label: str, points: float, **more: str) -> None:
-    title, minutes = statement.metadata.get("title", name), statement.metadata.get("minutes", 10)
-    worth = f"{points:g} point{'s' * (points != 1)}" if points else "practice, not graded"
-    statement.source = f"**{label}: {title}** ({minutes} minutes, {worth})\n\n{statement.source}"
-    about = {"name": name, "label": label, "title": title, "minutes": minutes, "points": points}
-    statement.metadata = {"mfrl": {"statement": about | more}}
-
-
-def _nbgrader(grade_id: str, *, solution: bool = False, points: float | None = None) -> Any:
-    metadata = {
-        "grade": points is not None,
-        "grade_id": grade_id,
-        "locked": not solution,
-        "schema_version": 3,
-        "solution": solution,
-        "task": False,
-    }
-    return NotebookNode(metadata if points is None else metadata | {"points": points})
-
-
-def _assign_ids(cells: list[NotebookNode]) -> None:
-    """Derive ids from content, so that building twice gives the same file."""
-    seen: Counter[str] = Counter()
-    for cell in cells:
-        # A statement keeps its id when it is reworded, so that older copies still match it.
-        name = cell.metadata.get("mfrl", {}).get("statement", {}).get("name")
-        text = name or cell.metadata.get("nbgrader", {}).get("grade_id", cell.source)
-        seen[text] += 1
-        cell.id = hashlib.sha256(f"{seen[text]} {text}".encode()).hexdigest()[:10]
+def _task(cell: NotebookNode, answer: NotebookNode | None, label: str, section: str) -> Task:
+    about = cell.metadata
+    exercise = about.get("exercise")
+    name = (exercise or about["question"]).rpartition(".")[2]
+    wanted = "code" if exercise else "markdown"
+    if answer is None or answer.cell_type != wanted:
+        raise UserError(f"a {wanted} cell with the answer must follow {name}.")
+    statement = markup.read_statement(cell.source)
+    return Task(
+        name,
+        markup.check_id(name) if exercise else name,
+        written=exercise is None,
+        points=about.get("points", 1),
+        answer_cell=answer.source,
+        label=label,
+        title=about.get("title", name),
+        minutes=about.get("minutes", USUAL_MINUTES),
+        exercise=exercise,
+        statement=statement.text,
+        parts=tuple(part.name for part in find(exercise)[0].parts) if exercise else (),
+        hints=statement.hints,
+        section=section,
+    )

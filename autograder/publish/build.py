@@ -8,14 +8,16 @@ from nbformat import NotebookNode
 
 from autograder.errors import UserError
 from autograder.lesson import solution_path, source_path, student_path
-from autograder.lesson.source import read_lesson
+from autograder.lesson.model import checked_exercise
+from autograder.lesson.notebook import source_notebook
+from autograder.lesson.source import read_source
 from autograder.publish.execution import executed
 from autograder.publish.student import student_notebook
 
 
 def build(lesson: str, *, check: bool = False) -> list[Path]:
     """Write a lesson's two notebooks, or with `check` only compare them. Return the stale ones."""
-    source = read_lesson(source_path(lesson))
+    source = source_notebook(read_source(source_path(lesson)))
     solution = executed(source)
     _require_full_marks(solution)
     made = {solution_path(lesson): solution, student_path(lesson): student_notebook(source)}
@@ -32,7 +34,7 @@ def build(lesson: str, *, check: bool = False) -> list[Path]:
 
 def _require_full_marks(solution: NotebookNode) -> None:
     for cell in solution.cells:
-        if exercise := cell.metadata.get("mfrl", {}).get("exercise"):
+        if exercise := checked_exercise(cell):
             texts = [output.data["text/plain"] for output in cell.outputs]
             if texts[-1] != str(float(cell.metadata.nbgrader.points)):
                 raise UserError(f"The model answer to {exercise} loses points:\n{texts[0]}")

@@ -10,13 +10,12 @@ from gymnasium.envs.registration import load_env_creator
 
 import mfrl_utils
 from autograder.lesson import ROOT, lesson_names
-from autograder.lesson.source import statements
 from mfrl_utils.engine.runs import ENDLESS, MAX_BYTES, Options
 from mfrl_utils.engine.vectors import MAX_FEATURES
 from mfrl_utils.envs.tabulation import proven_table
 from mfrl_utils.reference.batch import MAX_LINKS
 from mfrl_utils.reference.deep.network import MAX_WEIGHTS
-from tests.answers import notebook
+from tests.answers import notebook, source_lesson
 
 ENVIRONMENTS = [name for name in gym.registry if name.startswith("mfrl/")]
 
@@ -35,9 +34,9 @@ def row(name, first):
 @pytest.mark.parametrize("lesson", lesson_names())
 def test_the_table_of_lessons_agrees_with_the_sources(lesson):
     link, topics, *figures = row("lessons", f"{lesson}.ipynb")
-    cells, tasks = notebook(lesson).cells, statements(notebook(lesson))
-    exercises = [task["points"] for task in tasks if "exercise" in task]
-    questions = [task["points"] for task in tasks if "exercise" not in task]
+    cells, tasks = notebook(lesson).cells, source_lesson(lesson).tasks
+    exercises = [task.points for task in tasks if not task.written]
+    questions = [task.points for task in tasks if task.written]
     counted = [len(exercises), sum(exercises), len(questions), sum(questions)]
     assert list(map(float, figures)) == counted
     assert link.startswith(f"[{cells[0].source.splitlines()[0].removeprefix('# ')}]")
@@ -48,9 +47,9 @@ def test_the_table_of_lessons_agrees_with_the_sources(lesson):
 @pytest.mark.parametrize("lesson", lesson_names())
 def test_every_exercise_and_question_is_listed_with_its_number_and_points(lesson):
     listed = {"Exercise": [], "Question": []}
-    for task in statements(notebook(lesson)):
-        kind, number = task["label"].split()
-        listed[kind].append(f"{number} `{task['name']}` ({task['points']:g})")
+    for task in source_lesson(lesson).tasks:
+        kind, number = task.label.split()
+        listed[kind].append(f"{number} `{task.name}` ({task.points:g})")
     assert row("lessons", f"`{lesson}`")[1:] == [", ".join(tasks) for tasks in listed.values()]
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import mfrl_utils
 from autograder.lesson import ROOT, lesson_names
-from autograder.lesson.source import statements
+from autograder.lesson.model import Lesson
 from autograder.publish.book.build import DOCS
 
 LESSONS = [f"solutions/{lesson}" for lesson in lesson_names()]
@@ -123,7 +123,7 @@ def test_a_page_has_every_figure_with_its_description_and_every_answer(unfolded)
     ]
     loaded = "images => images.map(image => image.naturalWidth && image.alt)"
     assert page.locator("article img").evaluate_all(loaded) == descriptions
-    assert page.locator(".task > .answer").count() == len(statements(notebook))
+    assert page.locator(".task > .answer").count() == len(Lesson.of(notebook).tasks)
 
 
 def test_folds_open_one_at_a_time_and_leave_the_signature_showing(visit):

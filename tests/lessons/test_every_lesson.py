@@ -5,9 +5,8 @@ import re
 import pytest
 
 from autograder.lesson import lesson_names
-from autograder.lesson.source import statements
 from autograder.publish.student import student_notebook
-from tests.answers import exercises, notebook, run
+from tests.answers import exercises, notebook, run, source_lesson
 
 each_lesson = pytest.mark.parametrize("lesson", lesson_names())
 
@@ -24,9 +23,11 @@ def test_the_untouched_student_notebook_runs_to_its_end(lesson, capsys):
 @each_lesson
 def test_a_lesson_has_all_its_ingredients(lesson):
     text = "\n".join(cell.source for cell in notebook(lesson).cells)
-    questions = [entry for entry in statements(notebook(lesson)) if "exercise" not in entry]
+    questions = [task for task in source_lesson(lesson).tasks if task.written]
     assert len(exercises([lesson])) >= 7
-    assert text.count("**Rubric") == len(questions) >= 2
+    assert len(questions) >= 2
+    for question in questions:
+        assert sum(item.points for item in question.rubric_items) == question.points
     for ingredient in ("**Goals", "**Prerequisites", "**Time", "Find the bug", "**Predict"):
         assert ingredient in text
     for ingredient in ("plots.slider(", "mfrl.solved(", "## Summary", "## Further reading"):

@@ -13,9 +13,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
 from autograder.course import Assignment, Course
-from autograder.course.assignments import tags
 from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically
+from autograder.lesson.model import nbgrader_metadata
 from autograder.publish.handout.package import instructions, student_package
 from mfrl_utils.checks import recording
 
@@ -29,8 +29,12 @@ def release(course: Course, assignment: Assignment, out: Path) -> None:
     """Write the hand-out to `out`, but only once the model answers have passed in it."""
     name, notebook = assignment.name, f"{assignment.notebook}.ipynb"
     blank = [_without_library(cell) for cell in assignment.released["cells"]]
-    answers = {key: cell for key, cell in assignment.cells.items() if tags(cell).get("solution")}
-    solved = [answers.get(tags(cell).get("grade_id", ""), cell) for cell in blank]
+    answers = {
+        key: cell
+        for key, cell in assignment.cells.items()
+        if nbgrader_metadata(cell).get("solution")
+    }
+    solved = [answers.get(nbgrader_metadata(cell).get("grade_id", ""), cell) for cell in blank]
     code = [cell["source"] for cell in solved if cell["cell_type"] == "code"]
 
     recorded = _record(name, code, course.private_modules)
