@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 
 from mfrl_utils.engine.arguments import count, finite_array
 from mfrl_utils.engine.jit import allocation_free, compiled, jitable
+from mfrl_utils.engine.play import InPython
 from mfrl_utils.engine.rates import Rate, Schedule, expand
 from mfrl_utils.engine.relay import relay
 from mfrl_utils.engine.stepping import moving, new_stream
@@ -206,6 +207,8 @@ def _learn(
         ENDLESS if limit is None else limit + 1,
     )
     initial = finite_array("initial", options.get("initial", 0.0), shape)
+    if isinstance(env, InPython):
+        return initial, initial, initial, initial, env.run(learner, initial, plan, constants)[None]
     seeds, tables = run_seeds(options.get("seed"), runs), np.repeat(initial[None], runs, axis=0)
     returns, lengths = np.zeros((runs, episodes)), np.zeros((runs, episodes), dtype=np.int64)
     snapshots = np.zeros((runs, len(keep), *shape))
