@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -21,12 +22,14 @@ class Watchdog:
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     def __enter__(self) -> "Watchdog":
-        self._watcher.start()
+        if sys.platform != "emscripten":  # WebAssembly has no threads; it is stopped from outside.
+            self._watcher.start()
         return self
 
     def __exit__(self, *_: Any) -> None:
         self._finished.set()
-        self._watcher.join()
+        if self._watcher.is_alive():
+            self._watcher.join()
 
     @contextmanager
     def limit(self, seconds: float) -> Iterator[None]:
