@@ -6,18 +6,17 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from mfrl_utils.envs.control import MOVES, WIND, WINDY_GOAL, WINDY_SHAPE, WINDY_START
+from mfrl_utils.envs.control import MOVES, WINDY_SHAPE
+from mfrl_utils.plots import backups, tasks
 from mfrl_utils.plots.curves import band, exact
 from mfrl_utils.plots.style import ORANGE, PURPLE, SKY, colour, figure
 
 _LINES = ("-", (0, (5, 1.5)), (0, (1, 1)), "-.")
 _EXACT_LINES = ("--", ":", "-.")
-_CLIFF_SHAPE, _CLIFF_START, _CLIFF_GOAL = (4, 12), 36, 47
 _LONGEST_ROUTE = 50
 _FAINTEST = 0.005
 
@@ -47,6 +46,15 @@ def learning_curves(
     return fig
 
 
+def three_backups() -> Figure:
+    """Draw the backups of Sarsa, Expected Sarsa and Q-learning."""
+    fig, ax = backups.canvas(3, 1, key=backups.ACTION_KEY)
+    backups.from_action(ax, 0, "Sarsa", "the one that was drawn", actions=1)
+    backups.from_action(ax, 1, "Expected Sarsa", "their average under π", actions=3)
+    backups.from_action(ax, 2, "Q-learning", "the largest", actions=3)
+    return fig
+
+
 def greedy_route(env: gym.Env, q: ArrayLike) -> list[int]:
     """Return the states visited by always taking the first best action, cut short if it loops."""
     actions, route = np.argmax(q, axis=1), [int(env.reset(seed=0)[0])]
@@ -60,17 +68,13 @@ def greedy_route(env: gym.Env, q: ArrayLike) -> list[int]:
 
 def cliff_routes(tables: Mapping[str, ArrayLike]) -> Figure:
     """Draw the greedy route of each table of action values on CliffWalking-v1."""
-    fig, ax = figure(size=(8.0, 2.4))
-    cliff = np.zeros(_CLIFF_SHAPE)
-    cliff[-1, 1:-1] = 1
-    ax.imshow(cliff, cmap=ListedColormap(["white", "#cccccc"]))
-    _grid(ax, _CLIFF_SHAPE, _CLIFF_START, _CLIFF_GOAL)
-    ax.text(5.5, 3, "the cliff", ha="center", va="center")
+    fig = tasks.cliff()
+    (ax,) = fig.axes
     for k, ((label, q), line) in enumerate(zip(tables.items(), cycle(_LINES))):
         route = greedy_route(gym.make("CliffWalking-v1"), q)
-        rows, columns = np.divmod(route, _CLIFF_SHAPE[1])
+        rows, columns = np.divmod(route, tasks.CLIFF_SHAPE[1])
         shift = 0.12 * (k - (len(tables) - 1) / 2)  # Keeps shared stretches apart.
-        ending = f"{len(route) - 1} steps" if route[-1] == _CLIFF_GOAL else "never arrives"
+        ending = f"{len(route) - 1} steps" if route[-1] == tasks.CLIFF_GOAL else "never arrives"
         style = {"color": colour(label), "linestyle": line, "linewidth": 2}
         ax.plot(columns + shift, rows - 0.05, label=f"{label}: {ending}", **style)
     fig.legend(loc="outside right upper", frameon=False)
@@ -87,19 +91,7 @@ def windy_credit(q: ArrayLike, title: str) -> Figure:
     rows, columns = np.divmod(cells, WINDY_SHAPE[1])
     down, right = np.array(MOVES)[table[cells].argmax(axis=1)].T
     ax.quiver(columns, rows, right, -down, pivot="middle", scale=20)
-    _grid(ax, WINDY_SHAPE, WINDY_START, WINDY_GOAL)
-    ax.set_xticks(range(len(WIND)), map(str, WIND))
-    ax.set(xlabel="upward wind in each column", title=title)
+    tasks.windy_grid(ax)
+    ax.set_title(title)
     fig.colorbar(image, label="largest action value", ticks=[0.01, 0.1, 1], format="%g")
     return fig
-
-
-def _grid(ax: Axes, shape: tuple[int, int], start: int, goal: int) -> None:
-    rows, columns = shape
-    lines: dict[str, Any] = {"color": "#999999", "linewidth": 0.5}
-    ax.hlines(np.arange(rows + 1) - 0.5, -0.5, columns - 0.5, **lines)
-    ax.vlines(np.arange(columns + 1) - 0.5, -0.5, rows - 0.5, **lines)
-    for name, cell in (("start", start), ("goal", goal)):
-        ax.text(cell % columns, cell // columns + 0.45, name, ha="center", va="bottom", size=8)
-    ax.set(xticks=[], yticks=[], xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
-    ax.spines[:].set_visible(True)

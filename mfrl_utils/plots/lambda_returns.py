@@ -21,6 +21,22 @@ def spectrum() -> Figure:
     return fig
 
 
+def width_and_depth() -> Figure:
+    """Place the methods by how many outcomes a backup covers, and how far ahead it looks."""
+    fig, ax = figure(size=(6.4, 3.4))
+    corners = {"TD(0)": (0, 0), "dynamic\nprogramming": (1, 0)}
+    corners |= {"Monte Carlo": (0, 1), "exhaustive\nsearch": (1, 1)}
+    box = {"boxstyle": "round,pad=0.5", "facecolor": "white"}
+    for name, (x, y) in corners.items():
+        ax.text(x, y, name, ha="center", va="center", bbox=box)
+    ax.plot([0, 0], [0, 1], color=BLUE, linewidth=5)
+    ax.text(0.04, 0.5, "n-step returns\nand λ-returns", color=BLUE, va="center")
+    ax.set_xticks([0, 1], ["one sampled outcome", "all outcomes (needs a model)"])
+    ax.set_yticks([0, 1], ["one step,\nthen a guess", "to the\nepisode's end"])
+    ax.set(xlabel="width", ylabel="depth", xlim=(-0.25, 1.3), ylim=(1.25, -0.25))
+    return fig
+
+
 def contraction(errors: Curves, bound: np.ndarray) -> Figure:
     """Draw worst errors for n = 1, 2, ..., as shares of the table's own, under their bound."""
     fig, ax = figure()

@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 
 from mfrl_utils.plots import backups
 from mfrl_utils.plots.curves import Curves, band, exact
+from mfrl_utils.plots.diagrams import caption, state_graph
 from mfrl_utils.plots.style import SKY, colour, figure, shades
-
-Point = tuple[float, float]
 
 
 def three_backups() -> Figure:
@@ -116,29 +115,29 @@ def corridor_estimates(estimates: Curves, true_values: Mapping[str, float]) -> F
 
 def ab_model() -> Figure:
     """Draw the model fitted to the eight A/B episodes."""
-    return _graph(
-        {"A": (0, 0), "B": (1, 0), "end ": (2, 0.6), "end": (2, -0.6)},
+    return state_graph(
+        {"A": (0, 0), "B": (2.3, 0), "end#1": (4.6, 0.6), "end#0": (4.6, -0.6)},
         {
             ("A", "B"): "1 step of 1, reward 0",
-            ("B", "end "): "6 steps of 8, reward 1",
-            ("B", "end"): "2 steps of 8, reward 0",
+            ("B", "end#1"): "6 steps of 8, reward 1",
+            ("B", "end#0"): "2 steps of 8, reward 0",
         },
     )
 
 
 def corridor() -> Figure:
     """Draw the corridor task, with the two states that look the same."""
-    fig = _graph(
-        {"good\nstart": (0, 0.6), "C": (1, 0.6), "end": (2, 0.6)}
-        | {"bad\nstart": (0, -0.6), "C ": (1, -0.6), "end ": (2, -0.6)},
+    fig = state_graph(
+        {"good\nstart": (0, 0.6), "C#good": (2, 0.6), "end#good": (4, 0.6)}
+        | {"bad\nstart": (0, -0.6), "C#bad": (2, -0.6), "end#bad": (4, -0.6)},
         {
-            ("good\nstart", "C"): "reward 0",
-            ("C", "end"): "reward 1",
-            ("bad\nstart", "C "): "reward 0",
-            ("C ", "end "): "reward 0",
+            ("good\nstart", "C#good"): "reward 0",
+            ("C#good", "end#good"): "reward 1",
+            ("bad\nstart", "C#bad"): "reward 0",
+            ("C#bad", "end#bad"): "reward 0",
         },
     )
-    fig.axes[0].text(1, 0, "these two look the same", ha="center", va="center", style="italic")
+    caption(fig, (2, 0), "these two look the same")
     return fig
 
 
@@ -152,21 +151,3 @@ def _compare(ax: Axes, x: ArrayLike, curves: Curves, **settings: Any) -> None:
         band(ax, x, curve[0], curve[1], label, linestyle=linestyle)
     ax.set(**settings)
     ax.legend()
-
-
-def _graph(nodes: Mapping[str, Point], arrows: Mapping[tuple[str, str], str]) -> Figure:
-    """Draw labelled nodes and arrows. Trailing spaces tell apart nodes with the same label."""
-    fig, ax = figure(size=(6.4, 2.2))
-    ax.set(xlim=(-0.25, 2.25), ylim=(-1.05, 1.05))
-    ax.set_axis_off()
-    for name, (x, y) in nodes.items():
-        shape, fill = ("s", "#bbbbbb") if name.strip() == "end" else ("o", "white")
-        ax.plot(x, y, shape, markersize=30 if shape == "s" else 38, color=fill, mec="#222222")
-        ax.text(x, y, name.strip(), ha="center", va="center")
-    for (source, target), label in arrows.items():
-        start, end = np.array(nodes[source]), np.array(nodes[target])
-        style = {"arrowstyle": "->", "shrinkA": 22, "shrinkB": 22}
-        ax.annotate("", tuple(end), tuple(start), arrowprops=style)
-        (x, y), slope = (start + end) / 2, end[1] - start[1]
-        ax.text(x - 0.1 * bool(slope), y + (0.5 * slope or 0.14), label, ha="center", va="center")
-    return fig
