@@ -12,7 +12,7 @@ from tests.answers import run
 TWO_LESSONS = """
 [assignments.hw]
 exercises = ["5.6", "episode_return", "control.why_off_policy"]
-points = { td_target = 4 }
+points = { "2.2" = 4 }
 """
 
 
@@ -26,7 +26,7 @@ def test_it_holds_the_listed_tasks_of_several_lessons_in_the_courses_order(tmp_p
     assignment = course_with(tmp_path, TWO_LESSONS).assignment("hw")
     tasks = assignment.tasks.values()
     assert [task.number[0] for task in tasks] == ["1", "2", "5", "q"]
-    assert assignment.points["check_td_target"] == 4
+    assert [task.points for task in tasks if task.number == "2.2"] == [4]
     assert len(assignment.released["cells"]) < 25
     assert "experiments" not in "".join(
         cell["source"] for cell in assignment.released["cells"] if cell["cell_type"] == "code"
