@@ -49,6 +49,7 @@ class Homework:
     """The exercises and questions to grade. None stands for the lesson's own choice or points."""
     due: datetime | None = None
     extensions: dict[str, datetime] = field(default_factory=dict)
+    title: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _homework(name: str, entry: Any, zone: ZoneInfo) -> Homework:
     where = f"[assignments.{name}]"
     if not re.fullmatch(r"\w[\w-]*", name):
         raise UserError(f"{where} needs a name made of letters, digits, - and _.")
-    _only(entry, ["lesson", "exercises", "points", "due", "extensions"], where)
+    _only(entry, ["lesson", "exercises", "points", "due", "extensions", "title"], where)
     points = _table(entry.get("points", {}), f"points in {where}")
     if not all(type(p) in (int, float) and 0 <= p < 1e6 for p in points.values()):
         raise UserError(f"points in {where} must be numbers, 0 or more.")
@@ -103,6 +104,7 @@ def _homework(name: str, entry: Any, zone: ZoneInfo) -> Homework:
         dict.fromkeys(map(str, entry.get("exercises", []))) | points or None,
         _moment(entry["due"], zone, f"due in {where}") if "due" in entry else None,
         {who: _moment(when, zone, f"{who}'s extension") for who, when in extensions.items()},
+        str(entry["title"]) if "title" in entry else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""Run as `python -I -S run_alone.py HANDOUT SITE_PACKAGES...`, with code cells as JSON on stdin.
+"""Run as `python -I -S run_alone.py SITE_PACKAGES...`, with code cells as JSON on stdin.
 
 Without `site`, no .pth file leads back to the checkout. It prints what each cell showed, as JSON.
 """
@@ -7,6 +7,7 @@ import contextlib
 import io
 import json
 import sys
+from pathlib import Path
 
 if __name__ == "__main__":
     sys.path[:0] = sys.argv[1:]
@@ -20,5 +21,5 @@ if __name__ == "__main__":
             except Exception as error:
                 print(f"RAISED {type(error).__name__}: {error}")
         shown.append(output.getvalue())
-    assert sys.modules["mfrl_utils"].__file__.startswith(sys.argv[1])
+    assert Path(sys.modules["mfrl_utils"].__file__).parents[1].name.startswith("mfrl-")
     print(json.dumps(shown))

@@ -1,5 +1,6 @@
 """Hand-outs of an instructor's own lesson, and what `release` refuses."""
 
+import nbformat
 import pytest
 
 from autograder.course import Course
@@ -55,6 +56,10 @@ def draw(lam):
 plots.slider(draw, "λ", [0.25, 0.5], start=0.5, alt="Two traces.")
 ```
 
++++ {{"only": "course"}}
+
+The library has schedules too.
+
 ```{{code-cell}} ipython3
 :tags: [{tag}]
 
@@ -64,6 +69,7 @@ mfrl.per_visit()
 SETTINGS = """
 timezone = "Europe/Oslo"
 [assignments.hw1]
+title = "Far horizons"
 lesson = "ours.md"
 due = 2030-03-01 23:59:00
 """
@@ -97,13 +103,30 @@ def test_a_private_exercise_is_checked_and_diagnosed_without_its_module(handout)
 def test_every_stop_of_a_slider_replays_even_if_its_last_digits_differ(handout):
     call = "print(experiments.trace_history([0, 1], 2, lam={}, gamma=1)[1, 0])"
     lams = ["0.25", "np.nextafter(0.25, 1)", "0.2501"]
-    shown = handout.run([handout.code(solved=False)[0], *map(call.format, lams)])
-    assert shown[1:3] == ["0.25\n", "0.25\n"]
-    assert "not recorded with these arguments" in shown[3]
+    shown = handout.run([*handout.code(solved=False)[:2], *map(call.format, lams)])
+    assert shown[2:4] == ["0.25\n", "0.25\n"]
+    assert "not recorded with these arguments" in shown[4]
 
 
-def test_the_readme_gives_the_due_date_in_the_courses_zone(handout):
-    assert "Friday 01 March 2030 at 23:59 CET" in (handout.folder / "README.md").read_text()
+def test_the_notebook_and_the_readme_give_the_title_due_date_points_and_time(handout):
+    readme = (handout.folder / "README.md").read_text("utf-8")
+    for text in (readme, handout.cells(solved=False)[1]["source"]):
+        assert text.startswith("# Far horizons\n")
+        for fact in ("Friday 01 March 2030 at 23:59 CET", "1 point", "10 to 20 minutes"):
+            assert fact in text
+
+
+def test_it_is_a_valid_notebook_that_does_not_mention_what_it_lacks(handout):
+    nbformat.validate(nbformat.read(handout.notebook, 4))
+    text = "".join(cell["source"] for cell in handout.cells(solved=False)[1:])
+    assert "per_visit" not in text
+    assert "library" not in text
+
+
+def test_the_notebook_alone_can_be_asked_for(handout, tmp_path):
+    out = tmp_path / "hw1.ipynb"
+    assert mfrl("release", "hw1", "--course", handout.course.root, "--out", out).exit_code == 0
+    assert out.read_bytes() == handout.notebook.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -127,7 +150,7 @@ def test_an_unknown_assignment_is_refused_with_the_known_ones(tmp_path):
     assert "05_control" in result.output
 
 
-def test_a_file_that_is_not_a_zip_is_not_written_over(tmp_path):
+def test_a_notebook_is_not_written_over(tmp_path):
     notes = tmp_path / "notes.ipynb"
     notes.write_text("mine")
     assert mfrl("release", "5", "--course", tmp_path / "course", "--out", notes).exit_code == 1

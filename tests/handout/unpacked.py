@@ -35,24 +35,25 @@ class Handout:
 
     def cells(self, *, solved):
         cells = json.loads(self.notebook.read_bytes())["cells"]
-        for cell, model in zip(cells, self.assignment.source["cells"], strict=True):
-            if solved and model["metadata"].get("nbgrader", {}).get("solution"):
-                cell["source"] = model["source"]
+        for cell in cells:
+            about = cell["metadata"].get("nbgrader", {})
+            if solved and about.get("solution"):
+                cell["source"] = self.assignment.cells[about["grade_id"]]["source"]
         return cells
 
     def code(self, *, solved):
         return [cell["source"] for cell in self.cells(solved=solved) if cell["cell_type"] == "code"]
 
     def run(self, code):
-        """Return what each cell shows, with only the hand-out and third-party packages at hand."""
+        """Return what each cell shows, with only third-party packages at hand, as in Colab."""
         script = Path(__file__).with_name("run_alone.py")
         packages = [sysconfig.get_path(kind) for kind in ("purelib", "platlib")]
         done = subprocess.run(
-            [sys.executable, "-I", "-S", "-B", script, self.folder, *packages],
+            [sys.executable, "-I", "-S", "-B", script, *packages],
             input=json.dumps(code),
             capture_output=True,
             text=True,
-            cwd=self.folder,
+            cwd=self.zip.parent,
         )
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
