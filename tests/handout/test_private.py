@@ -63,7 +63,7 @@ The library has schedules too.
 ```{{code-cell}} ipython3
 :tags: [{tag}]
 
-mfrl.per_visit()
+mfrl.q_learning
 ```
 """
 SETTINGS = """
@@ -119,7 +119,7 @@ def test_the_notebook_and_the_readme_give_the_title_due_date_points_and_time(han
 def test_it_is_a_valid_notebook_that_does_not_mention_what_it_lacks(handout):
     nbformat.validate(nbformat.read(handout.notebook, 4))
     text = "".join(cell["source"] for cell in handout.cells(solved=False)[1:])
-    assert "per_visit" not in text
+    assert "q_learning" not in text
     assert "library" not in text
 
 
