@@ -15,6 +15,7 @@ from autograder.cli import (
     learners,
     marking,
     runtime,
+    slides,
 )
 from autograder.errors import UserError
 
@@ -44,6 +45,7 @@ main = _Commands(
         *export.COMMANDS,
         *gradescope.COMMANDS,
         *book.COMMANDS,
+        *slides.COMMANDS,
         *runtime.COMMANDS,
         *authors.COMMANDS,
     ],

@@ -12,8 +12,8 @@ from autograder.errors import UserError
 from autograder.lesson import ROOT
 from autograder.publish.book.build import DOCS, build_book
 from autograder.publish.book.chapters import chapter
-from autograder.publish.book.delivery import RECORD, deliver
 from autograder.publish.book.typography import typeset
+from autograder.publish.delivery import RECORD, deliver
 
 FILES = st.dictionaries(
     st.sampled_from(["index.html", "api.html", "_static/book.css"]),

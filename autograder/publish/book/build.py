@@ -1,8 +1,6 @@
 """`mfrl book`: gather the pages, let Sphinx make the site, and copy it out."""
 
 import shutil
-import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import nbformat
@@ -11,28 +9,15 @@ from autograder.errors import UserError
 from autograder.lesson import ROOT, lesson_names
 from autograder.publish.book.api import api_page
 from autograder.publish.book.chapters import chapter
-from autograder.publish.book.delivery import deliver
+from autograder.publish.sphinx_site import build_site
 
 _SITE = Path(__file__).parent / "site"
-_EXTRA = ("sphinx", "myst_nb", "furo", "sphinx-mathjax-offline")
 DOCS = ("notation", "algorithms", "library")
 
 
 def build_book(folder: Path) -> None:
     """Write the site into `folder`. No lesson is run."""
-    if missing := [module for module in _EXTRA if find_spec(module) is None]:
-        raise UserError(
-            f"The book needs {', '.join(missing)}. Install the course again with its `book` "
-            "extra; in a checkout, that is: pip install -e '.[book]'"
-        )
-    from sphinx.cmd.build import build_main
-
-    with tempfile.TemporaryDirectory() as scratch:
-        pages, site = Path(scratch, "pages"), Path(scratch, "site")
-        _gather(pages)
-        if build_main([str(pages), str(site), "--quiet", "--doctree-dir", f"{scratch}/trees"]):
-            raise UserError(f"Sphinx failed, as it says above. {folder} is unchanged.")
-        deliver(site, folder)
+    build_site(_gather, folder)
 
 
 def _gather(pages: Path) -> None:

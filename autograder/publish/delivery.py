@@ -21,7 +21,7 @@ def deliver(site: Path, folder: Path) -> None:
     for path in files:
         if path.exists() and (path.is_dir() or digest(path.read_bytes()) not in ours):
             raise UserError(
-                f"The book would replace {path}, which is yours or has been edited. "
+                f"The build would replace {path}, which is yours or has been edited. "
                 "Nothing was written. Move it, or choose another folder."
             )
     # The record goes first, so that a build which is cut short can be repeated.
@@ -34,4 +34,4 @@ def _recorded(record: Path) -> set[str]:
     try:
         return set(json.loads(record.read_bytes())) if record.exists() else set()
     except (ValueError, TypeError):
-        raise UserError(f"{record} is damaged. Build the book in a new folder.") from None
+        raise UserError(f"{record} is damaged. Build in a new folder.") from None
