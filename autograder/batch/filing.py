@@ -8,12 +8,13 @@ from autograder.files import digest, json_bytes, write_atomically
 from autograder.gradebook.records import FAULT, HandIn, Record
 from autograder.grading.grader import Outcome, Plan
 from autograder.grading.marked_copy import marked_copy
+from autograder.sandbox import SandboxChoice
 
 if TYPE_CHECKING:  # Importing nbgrader takes seconds, which the workers can put to use.
     from autograder.gradebook.ledger import Ledger
 
 
-def plan_for(course: Course, lesson: str, *hidden: Path, confined: bool = True) -> Plan:
+def plan_for(course: Course, lesson: str, *hidden: Path, sandbox: SandboxChoice = "auto") -> Plan:
     """Return what a worker needs to grade one of the course's assignments."""
     return Plan(
         course.assignment(lesson),
@@ -21,7 +22,7 @@ def plan_for(course: Course, lesson: str, *hidden: Path, confined: bool = True) 
         course.settings.limits,
         course.private_modules,
         (course.root, *(path.resolve() for path in hidden)),
-        confined,
+        sandbox,
     )
 
 

@@ -20,6 +20,7 @@ from autograder.grading.grader import Plan, best_of, grade_documents
 from autograder.inert import encodable, safe_name
 from autograder.intake import Unreadable, read_document
 from autograder.platforms import Roster, collect
+from autograder.sandbox import SandboxChoice
 
 if TYPE_CHECKING:  # Importing nbgrader takes seconds, which the workers can put to use.
     from autograder.gradebook.ledger import Ledger
@@ -44,15 +45,19 @@ class Batch:
     """The assignments that had results before this run."""
 
     def __init__(
-        self, course: Course, paths: Sequence[Path], *, lesson: str | None, confined: bool
+        self,
+        course: Course,
+        paths: Sequence[Path],
+        *,
+        lesson: str | None,
+        sandbox: SandboxChoice = "auto",
     ) -> None:
         self.course, self.paths = course, paths
         self.assignments = (
             [self.course.assignment(lesson)] if lesson else list(self.course.assignments.values())
         )
         self.plans = {
-            a.name: plan_for(self.course, a.name, *paths, confined=confined)
-            for a in self.assignments
+            a.name: plan_for(self.course, a.name, *paths, sandbox=sandbox) for a in self.assignments
         }
         self.summary = Summary()
         submitted, resolved = course.root / "submitted", {path.resolve() for path in paths}

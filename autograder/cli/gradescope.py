@@ -23,7 +23,9 @@ def gradescope(lesson: str, root: Path, out: Path, unconfined: bool) -> None:
     from autograder.gradescope.archive import gradescope_zip
 
     course = Course.create(root)
-    plan = plan_for(course, course.assignment(lesson).name, confined=not unconfined)
+    plan = plan_for(
+        course, course.assignment(lesson).name, sandbox="unconfined" if unconfined else "auto"
+    )
     write_atomically(out, gradescope_zip(plan, f"3.{sys.version_info.minor}"))
     click.echo(f"Wrote {out}.")
 

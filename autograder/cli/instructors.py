@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.options import FILE, course_option
+from autograder.cli.options import FILE, chosen_sandbox, course_option, sandbox_options
 from autograder.errors import UserError
+from autograder.sandbox import SandboxChoice
 
 
 @click.command()
@@ -48,7 +49,7 @@ def _uncollected() -> Iterator[None]:
 @click.option("--lesson", help="Grade only this assignment.  [default: told from the content]")
 @click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: all cores]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
-@click.option("--unconfined", is_flag=True, help="Run students' code with all your own rights.")
+@sandbox_options
 def grade(
     paths: tuple[Path, ...],
     root: Path,
@@ -57,6 +58,7 @@ def grade(
     lesson: str | None,
     workers: int | None,
     scheduler: str | None,
+    sandbox: SandboxChoice,
     unconfined: bool,
 ) -> None:
     """Grade notebooks, folders or a platform's zip. With no PATH, regrade what the course has."""
@@ -74,9 +76,8 @@ def grade(
     course = Course.create(root) if paths else Course.open(root)
     if course.root in map(Path.resolve, paths):
         raise UserError(f"{root} is the course itself. To grade what it has, give no PATH.")
-    batch = Batch(
-        course, paths or [course.root / "submitted"], lesson=lesson, confined=not unconfined
-    )
+    sandbox = chosen_sandbox(sandbox, unconfined, remote=bool(scheduler))
+    batch = Batch(course, paths or [course.root / "submitted"], lesson=lesson, sandbox=sandbox)
     with Pool(workers, scheduler) as pool:
         batch.warm_up(pool)
 

@@ -42,7 +42,7 @@ def gradescope_zip(plan: Plan, python: str) -> bytes:
         "seed": plan.seed,
         "limits": limits,
         "private_modules": plan.private_modules,
-        "confined": plan.confined,
+        "sandbox": plan.sandbox,
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -30,6 +30,7 @@ _ENDINGS = {
     "output": ("LimitError", "it returned more data than the limit"),
     "disk": ("LimitError", "it wrote more to disk than the limit"),
     "crashed": ("a crash", "Python itself ended before the check did"),
+    "killed": ("a crash", "Python itself ended before the check did"),
     "finished": ("a crash", "Python itself ended before the check did"),
 }
 _OUR_ERRORS = {"MisusedEnvError", "ReferenceUsed", *(error for error, _ in _ENDINGS.values())}
@@ -80,9 +81,9 @@ def attempt(
         if wider == statements:
             break
         statements = wider
-    stopped_itself = ending.kind == "finished" and seen and seen[-1].error
+    stopped_itself = ending == "finished" and seen and seen[-1].error
     if len(seen) < expected and not stopped_itself:
-        error, message = _ENDINGS[ending.kind]
+        error, message = _ENDINGS[ending]
         seen.append(Observation(error=error, message=message))
     repairs = [f"Left out line {s.line} of {s.cell}, which did not finish." for s in dropped]
     return Attempt(seen, repairs)

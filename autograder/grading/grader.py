@@ -15,7 +15,7 @@ from autograder.files import digest
 from autograder.grading import child
 from autograder.grading.attempt import attempt, discreet
 from autograder.intake import Document, Program, Task, extract
-from autograder.sandbox import Limits, Sandbox
+from autograder.sandbox import Limits, Sandbox, SandboxChoice
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.packing import pack
@@ -41,13 +41,13 @@ class Plan:
     limits: Limits = field(default_factory=Limits)
     private_modules: dict[str, str] = field(default_factory=dict)
     hidden: tuple[Path, ...] = ()
-    confined: bool = True
+    sandbox: SandboxChoice = "auto"
     code: str = field(default_factory=code_version)
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the same submission could get another result."""
-        settings = repr((self.seed, self.limits, self.private_modules))
+        settings = repr((self.seed, self.limits, self.private_modules, self.sandbox == "wasm"))
         return digest(self.assignment.source_text, settings, self.code)
 
 
@@ -95,14 +95,15 @@ class Grader:
             f"{child.__name__}:main",
             readable=[*student_files(), Path(child.__file__)],
             hidden=plan.hidden,
-            confined=plan.confined,
+            choice=plan.sandbox,
         )
 
     def grade(self, document: Document) -> Outcome:
         work = extract(self.assignment.with_current_points(document), self.assignment.template)
         outcome = Outcome({}, work.answers, [*work.extras], [*work.repairs], [*work.doubts])
-        for test in self.assignment.tests:
-            outcome.scores[test] = self._score(test, work.tasks[test], outcome)
+        with self.sandbox.one_student():
+            for test in self.assignment.tests:
+                outcome.scores[test] = self._score(test, work.tasks[test], outcome)
         outcome.repairs = list(dict.fromkeys(outcome.repairs))
         return outcome
 
@@ -214,7 +215,7 @@ _one_at_a_time = threading.Lock()
 
 def grade_documents(plan: Plan, documents: list[Document]) -> list[Outcome]:
     """The job that a worker runs. It keeps its last plan's grader warm."""
-    identity = json.dumps([plan.fingerprint, plan.confined, [*map(str, plan.hidden)]])
+    identity = json.dumps([plan.fingerprint, plan.sandbox, [*map(str, plan.hidden)]])
     with _one_at_a_time:
         if identity not in _graders:
             while _graders:

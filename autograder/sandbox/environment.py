@@ -1,4 +1,4 @@
-"""Starts a fresh interpreter that has this one's packages and none of its secrets."""
+"""Starts programs, such as a Python with this one's packages, that have none of our secrets."""
 
 import os
 import subprocess
@@ -34,37 +34,45 @@ class Workspace:
         self.log = root / "errors.log"
 
     def start_python(self, module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-P", "-s", "-m", f"autograder.sandbox.{module}", *arguments]
+        return self.start(command, _python_variables(), **options)
+
+    def start(
+        self, command: list[str], variables: dict[str, str], **options: Any
+    ) -> subprocess.Popen[bytes]:
+        """Start a program in the scratch folder, with hardly any variables but `variables`."""
         self.scratch.mkdir(parents=True, exist_ok=True)
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        defaults: dict[str, Any] = {
+            "cwd": self.scratch,
+            "env": inherited | dict.fromkeys(_FOLDERS, str(self.scratch)) | variables,
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.DEVNULL,
+            # Ctrl-C is for the grader, and must not look like a student's crash.
+            "start_new_session": True,
+            "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        }
         with self.log.open("wb") as log:
-            return subprocess.Popen(
-                [sys.executable, "-P", "-s", "-m", f"autograder.sandbox.{module}", *arguments],
-                cwd=self.scratch,
-                env=self._variables(),
-                stdout=subprocess.DEVNULL,
-                stderr=log,
-                # Ctrl-C is for the grader, and must not look like a student's crash.
-                start_new_session=True,
-                **options,
-            )
+            return subprocess.Popen(command, stderr=log, **defaults | options)
 
     def failure(self, what: str) -> SandboxError:
         errors = self.log.read_text(encoding="utf-8", errors="replace")[-_LOG_TAIL:]
         return SandboxError(f"{what}\n{errors}".strip())
 
-    def _variables(self) -> dict[str, str]:
-        return {
-            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-            **dict.fromkeys(_FOLDERS, str(self.scratch)),
-            **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
-            "VECLIB_MAXIMUM_THREADS": "1",
-            # Otherwise each thread reserves 64 MB of the memory limit for a heap of its own.
-            "MALLOC_ARENA_MAX": "1",
-            "MPLBACKEND": "Agg",
-            "PATH": os.defpath,
-            "PYTHONHASHSEED": "0",
-            "PYTHONPATH": os.pathsep.join(_search_path()),
-            "PYTHONUTF8": "1",
-        }
+
+def _python_variables() -> dict[str, str]:
+    return {
+        **{f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS},
+        "VECLIB_MAXIMUM_THREADS": "1",
+        # Otherwise each thread reserves 64 MB of the memory limit for a heap of its own.
+        "MALLOC_ARENA_MAX": "1",
+        "MPLBACKEND": "Agg",
+        # Windows finds libraries on this path too, as conda's NumPy does for its linear algebra.
+        "PATH": os.environ.get("PATH", os.defpath) if sys.platform == "win32" else os.defpath,
+        "PYTHONHASHSEED": "0",
+        "PYTHONPATH": os.pathsep.join(_search_path()),
+        "PYTHONUTF8": "1",
+    }
 
 
 def _search_path() -> list[str]:

@@ -1,47 +1,75 @@
-"""The sandbox as its callers see it."""
+"""The sandbox as its callers see it, and the one place where a launcher is chosen."""
 
 import signal
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from autograder.sandbox import scratch
 from autograder.sandbox.environment import Workspace
-from autograder.sandbox.launchers import Exit, ForkLauncher, SpawnLauncher
-from autograder.sandbox.outcomes import MB, Ending, Limits
+from autograder.sandbox.launchers import Exit, ForkLauncher, Launcher, SpawnLauncher
+from autograder.sandbox.outcomes import LARGEST_LIMIT, MB, ConfinementUnavailable, Ending, Limits
 from autograder.sandbox.protocol import Json
 from autograder.sandbox.supervisor import Supervisor
+
+Runtime = Literal["native", "wasm", "unconfined"]
+SandboxChoice = Literal["auto"] | Runtime
+
+_SIGNALS_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP")
 
 
 class Sandbox:
     """Calls `entry`, a "module:function", in a new child for each request. Not thread-safe.
 
-    Children find the modules in `preload` already imported. They can read Python's library, the
-    installed third-party packages and `readable`, but not `hidden`. Raises ConfinementUnavailable
-    if that cannot be enforced, unless `confined` is false.
+    Children can import Python's library, third-party packages and `readable`, and cannot read
+    `hidden`. "auto" is "native" where that passes its self-test, and "wasm" elsewhere; `runtime`
+    says which it is. Raises ConfinementUnavailable if the choice cannot confine.
     """
 
     def __init__(
         self,
         entry: str,
         *,
-        preload: Sequence[str] = (),
         readable: Sequence[Path] = (),
         hidden: Sequence[Path] = (),
-        confined: bool = True,
+        choice: SandboxChoice = "auto",
     ) -> None:
         self._workspace = Workspace(Path(tempfile.mkdtemp(prefix="mfrl-sandbox-")).resolve())
-        modules = [entry, *preload]
+        self._is_one_student = False
+        self.runtime: Runtime = "native" if choice == "auto" else choice
         try:
-            self._launcher = (
-                ForkLauncher(self._workspace, modules, readable, hidden)
-                if confined
-                else SpawnLauncher(self._workspace, modules)
-            )
+            try:
+                self._launcher = self._open(entry, readable, hidden)
+            except ConfinementUnavailable:
+                if choice != "auto":
+                    raise
+                self.runtime = "wasm"
+                self._launcher = self._open(entry, readable, hidden)
         except BaseException:
             scratch.remove(self._workspace.root)
             raise
+
+    def _open(self, entry: str, readable: Sequence[Path], hidden: Sequence[Path]) -> Launcher:
+        if self.runtime == "unconfined":
+            return SpawnLauncher(self._workspace, entry)
+        if self.runtime == "native":
+            return ForkLauncher(self._workspace, entry, readable, hidden)
+        from autograder.sandbox.wasm.launcher import WasmLauncher
+
+        return WasmLauncher(self._workspace, entry, readable, hidden)
+
+    @contextmanager
+    def one_student(self) -> Iterator[None]:
+        """Let the children in this block, each still a new Python, share a process for speed."""
+        self._is_one_student = True
+        try:
+            yield
+        finally:
+            self._is_one_student = False
+            self._launcher.forget()
 
     def run(self, request: Json, limits: Limits, on_message: Callable[[Json], Json]) -> Ending:
         """Call `function(request, channel)` in a child, and `on_message` for all that it sends.
@@ -49,6 +77,8 @@ class Sandbox:
         Nothing that the child does raises here. SandboxError means that the sandbox broke, and
         that the run may be repeated.
         """
+        cpu_seconds = min(limits.cpu_seconds * self._launcher.slowdown, LARGEST_LIMIT)
+        limits = replace(limits, cpu_seconds=cpu_seconds)
         child = self._launcher.start()
         with child.connection:
             try:
@@ -56,12 +86,14 @@ class Sandbox:
                 supervisor.converse(request)
             finally:
                 status = self._launcher.stop()
+                if not self._is_one_student:
+                    self._launcher.forget()
             ending = supervisor.finish() or _cause_of_death(status, limits)
         # A quick child can fill its folder between two looks at it.
-        if ending.kind in ("finished", "crashed") and scratch.exceeds(
+        if ending in ("finished", "crashed") and scratch.exceeds(
             self._workspace.scratch, limits.disk_mb * MB
         ):
-            return limits.exceeded("disk")
+            return "disk"
         return ending
 
     def close(self) -> None:
@@ -75,11 +107,19 @@ class Sandbox:
         self.close()
 
 
+def why_not_native() -> str:
+    """Run the native sandbox's self-test, and return what it found wrong, or nothing."""
+    try:
+        Sandbox("builtins:print", choice="native").close()
+    except ConfinementUnavailable as error:
+        return str(error.args[0])
+    return ""
+
+
 def _cause_of_death(status: Exit, limits: Limits) -> Ending:
+    signal_name = {-number: number.name for number in signal.Signals}.get(status.code)
     if status.cpu_seconds > limits.cpu_seconds:
-        return limits.exceeded("time")
-    if status.code >= 0:
-        return Ending("crashed", f"The code ended its process, with status {status.code}.")
-    if -status.code == signal.SIGXFSZ:
-        return limits.exceeded("disk")
-    return Ending("crashed", f"The code's process died: {signal.strsignal(-status.code)}.")
+        return "time"
+    if signal_name == "SIGXFSZ":
+        return "disk"
+    return "killed" if status.died_first and signal_name in _SIGNALS_FROM_OUTSIDE else "crashed"

@@ -1,11 +1,11 @@
-"""The fork server: `forked_main CONTROL RULESET FILTER ENTRY PRELOAD...`. Linux only.
+"""The fork server: `forked_main CONTROL RULESET FILTER ENTRY`. Linux only.
 
 It imports the slow modules once and forks a child for each socket that the grader passes it.
 It reads none of those sockets, so a child inherits nothing from the runs before it.
 
 On the control socket, it first sends the verdict of its self-test. Then the grader alternates
 two orders: one with a socket attached, to start a child, and one to end that child, which is
-answered with the exit code and the processor time.
+answered with the exit code, the processor time, and whether the child had ended by itself.
 """
 
 import json
@@ -20,11 +20,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from autograder.sandbox import child, scratch
+from autograder.sandbox import scratch, serving
 from autograder.sandbox.confine import Confinement
 from autograder.sandbox.environment import Workspace
 
 _ORPHAN_CHECK_SECONDS = 0.5
+_PF_EXITING = 4
 
 
 class Server:
@@ -51,7 +52,7 @@ class Server:
             flaw = report.read()
         return "a trial child crashed" if os.waitpid(pid, 0)[1] else flaw
 
-    def serve(self, function: child.Entry) -> None:
+    def serve(self, function: serving.Entry) -> None:
         """Run children until the grader goes, which raises ConnectionError."""
         while True:
             [descriptor] = self._next_order()
@@ -60,16 +61,18 @@ class Server:
             try:
                 self._next_order()
             finally:
+                died_first = _is_dying(pid)
                 os.kill(pid, signal.SIGKILL)
                 _, status, usage = os.wait4(pid, 0)
-            self.report([os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime])
+            cpu_seconds = usage.ru_utime + usage.ru_stime
+            self.report([os.waitstatus_to_exitcode(status), cpu_seconds, died_first])
 
     def report(self, value: object) -> None:
         self._control.send(json.dumps(value).encode())
 
-    def _become_child(self, function: child.Entry, descriptor: int) -> None:
+    def _become_child(self, function: serving.Entry, descriptor: int) -> None:
         self._confinement.enter(keep=descriptor)
-        child.serve(function, socket.socket(fileno=descriptor), self._confinement.impose)
+        serving.serve(function, socket.socket(fileno=descriptor), self._confinement.impose)
 
     def _next_order(self) -> list[int]:
         # A process that the grader forked can keep the control socket open after it has died.
@@ -82,6 +85,12 @@ class Server:
                     return descriptors
                 break
         raise ConnectionError("the grader has gone")
+
+
+def _is_dying(pid: int) -> bool:
+    """A process closes its socket a moment before it can be waited for, so ask for its flags."""
+    flags = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6]
+    return bool(int(flags) & _PF_EXITING)
 
 
 def _fork(task: Callable[[], None]) -> int:
@@ -100,9 +109,9 @@ def _fork(task: Callable[[], None]) -> int:
 def main() -> None:
     grader = os.getppid()
     workspace = Workspace(Path.cwd().parent)
-    control, ruleset, program, entry, *preload = sys.argv[1:]
+    control, ruleset, program, entry = sys.argv[1:]
     del sys.argv[1:]
-    function = child.load(entry, preload)
+    function = serving.load(entry)
     confinement = Confinement(int(ruleset), bytes.fromhex(program))
     server = Server(socket.socket(fileno=int(control)), confinement, grader)
     with suppress(ConnectionError):

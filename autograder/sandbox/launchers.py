@@ -1,4 +1,4 @@
-"""The grader's two ways of getting a child: forked and confined, or spawned and unconfined."""
+"""What a launcher is, and the native two: forked and confined, or spawned and unconfined."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,9 +18,10 @@ from autograder.sandbox import allowlist, landlock, scratch, seccomp
 from autograder.sandbox.environment import Workspace
 from autograder.sandbox.outcomes import ConfinementUnavailable
 from autograder.sandbox.protocol import GREETING, Json
-from autograder.sandbox.usage import ConfinedUsage, UnconfinedUsage, Usage
+from autograder.sandbox.usage import ForkedUsage, SpawnedUsage, Usage
 
 _REPORT_BYTES = 4096
+_EXIT_SECONDS = 0.1
 
 
 class Child(NamedTuple):
@@ -30,6 +32,28 @@ class Child(NamedTuple):
 class Exit(NamedTuple):
     code: int
     cpu_seconds: float = 0
+    died_first: bool = False
+    """Whether the child had ended before the launcher came to kill it."""
+
+
+class Launcher(ABC):
+    """Starts and ends one child at a time."""
+
+    slowdown = 1
+    """How many times the processor time of a native child one of its children may use."""
+
+    @abstractmethod
+    def start(self) -> Child: ...
+
+    @abstractmethod
+    def stop(self) -> Exit:
+        """End the child if it still runs."""
+
+    def forget(self) -> None:  # noqa: B027
+        """Drop all that the children so far could have left for later ones."""
+
+    def close(self) -> None:  # noqa: B027
+        """End whatever runs between children."""
 
 
 def _greeting(connection: socket.socket) -> int | None:
@@ -40,20 +64,20 @@ def _greeting(connection: socket.socket) -> int | None:
     return None
 
 
-class ForkLauncher:
+class ForkLauncher(Launcher):
     """Keeps a fork server running, and has it start and end one confined child at a time."""
 
     def __init__(
         self,
         workspace: Workspace,
-        modules: Sequence[str],
+        entry: str,
         readable: Sequence[Path],
         hidden: Sequence[Path],
     ) -> None:
         if sys.platform != "linux":
-            raise ConfinementUnavailable(f"confinement needs Linux, and this is {sys.platform}")
+            raise ConfinementUnavailable(f"it needs Linux, and this is {sys.platform}")
         self._workspace = workspace
-        self._modules = modules
+        self._entry = entry
         self._readable = readable
         self._hidden = [*hidden, workspace.root]
         self._server: subprocess.Popen[bytes] | None = None
@@ -70,7 +94,6 @@ class ForkLauncher:
         raise self._workspace.failure("The fork server could not start a child.")
 
     def stop(self) -> Exit:
-        """Kill the child if it still runs."""
         try:
             with suppress(ConnectionError):
                 self._control.send(b"!")
@@ -101,8 +124,7 @@ class ForkLauncher:
                 "forked_main",
                 *map(str, descriptors),
                 program.hex(),
-                *self._modules,
-                stdin=subprocess.DEVNULL,
+                self._entry,
                 pass_fds=descriptors,
             )
         try:
@@ -118,14 +140,14 @@ class ForkLauncher:
         scratch.empty(self._workspace.scratch)
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
-            connection, far_end = _socket_pair()
+            connection, far_end = socket_pair()
             on_failure.enter_context(connection)
             with far_end, suppress(ConnectionError):
                 socket.send_fds(self._control, [b"+"], [far_end.fileno()])
             if not (pid := _greeting(connection)):
                 return None
             on_failure.pop_all()
-        return Child(connection, ConfinedUsage(pid, self._workspace.scratch))
+        return Child(connection, ForkedUsage(pid, self._workspace.scratch))
 
     def _report(self) -> Json:
         with suppress(ConnectionError):
@@ -134,23 +156,23 @@ class ForkLauncher:
         raise self._workspace.failure("The fork server has died.")
 
 
-class SpawnLauncher:
+class SpawnLauncher(Launcher):
     """Starts a new interpreter for each child, by means that every platform has."""
 
-    def __init__(self, workspace: Workspace, modules: Sequence[str]) -> None:
+    def __init__(self, workspace: Workspace, entry: str) -> None:
         self._workspace = workspace
-        self._modules = modules
+        self._entry = entry
 
     def start(self) -> Child:
         scratch.remove(self._workspace.scratch)
         with ExitStack() as on_failure:
-            connection, far_end = _socket_pair()
+            connection, far_end = socket_pair()
             on_failure.enter_context(connection)
             with _inherited(far_end) as options:
                 self._process = self._workspace.start_python(
                     "spawned_main",
                     str(far_end.fileno()),
-                    *self._modules,
+                    self._entry,
                     stdin=subprocess.PIPE,
                     **options,
                 )
@@ -158,13 +180,14 @@ class SpawnLauncher:
             if not (pid := _greeting(connection)):
                 self._process.wait()  # Lets it finish writing the reason.
                 raise self._workspace.failure("A child could not start.")
-            child = Child(connection, UnconfinedUsage(pid, self._workspace.scratch))
+            child = Child(connection, SpawnedUsage(pid, self._workspace.scratch))
             on_failure.pop_all()
         return child
 
     def stop(self) -> Exit:
         """Kill the child if it still runs, and what can be found of the processes it started."""
         with self._process as process:
+            died_first = has_exited(process)
             with suppress(psutil.Error):
                 for descendant in psutil.Process(process.pid).children(recursive=True):
                     descendant.kill()
@@ -172,13 +195,17 @@ class SpawnLauncher:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()
-        return Exit(process.returncode)
-
-    def close(self) -> None:
-        """Nothing runs between children."""
+        return Exit(process.returncode, died_first=died_first)
 
 
-def _socket_pair() -> tuple[socket.socket, socket.socket]:
+def has_exited(process: subprocess.Popen[bytes]) -> bool:
+    """A process closes its files a moment before it can be waited for, so allow for that."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_EXIT_SECONDS)
+    return process.returncode is not None
+
+
+def socket_pair() -> tuple[socket.socket, socket.socket]:
     """A pair that blocks, whatever default time-out some library has set."""
     pair = socket.socketpair()
     for end in pair:
@@ -193,9 +220,6 @@ def _inherited(connection: socket.socket) -> Iterator[dict[str, Any]]:
         if sys.platform == "win32":
             connection.set_inheritable(True)
             handles = {"handle_list": [connection.fileno()]}
-            yield {
-                "startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles),
-                "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP,
-            }
+            yield {"startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles)}
         else:
             yield {"pass_fds": [connection.fileno()]}

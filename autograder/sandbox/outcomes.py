@@ -1,26 +1,20 @@
 """What a child may use, how its run can end, and the faults that are not the child's."""
 
 from dataclasses import dataclass, fields
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from autograder.errors import UserError
 
 MB = 2**20
 LARGEST_LIMIT = 1_000_000
 
-Resource = Literal["time", "memory", "output", "disk"]
-
-
-class Ending(NamedTuple):
-    """How a run ended. `detail` is a sentence for the student, and empty after `finished`."""
-
-    kind: Literal["finished", "time", "memory", "output", "disk", "crashed"]
-    detail: str
+Ending = Literal["finished", "time", "memory", "output", "disk", "crashed", "killed"]
+"""How a run ended. "killed" is by a signal from outside, as when the machine is out of memory."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What one child may use, on top of what the preloaded modules took."""
+    """What one child may use, on top of what its imports took."""
 
     cpu_seconds: float = 10
     memory_mb: int = 1024
@@ -37,16 +31,6 @@ class Limits:
                     f"{LARGEST_LIMIT:,}, not {value!r}."
                 )
 
-    def exceeded(self, resource: Resource) -> Ending:
-        """The ending of a child that went past one of these limits."""
-        excess = {
-            "time": f"used more than {self.cpu_seconds:g} s of processor time",
-            "memory": f"needed more than {self.memory_mb} MB of memory",
-            "output": f"produced more than {self.output_mb} MB of results",
-            "disk": f"wrote more than {self.disk_mb} MB of files",
-        }
-        return Ending(resource, f"The code {excess[resource]}.")
-
 
 class SandboxError(RuntimeError):
     """The sandbox itself failed. The run says nothing about the student, and can be repeated."""
@@ -58,7 +42,7 @@ class ConfinementUnavailable(UserError):
     # The cause alone is the argument, so that the error survives a trip between processes.
     def __str__(self) -> str:
         return (
-            f"Students' code cannot be confined here: {self.args[0]}. Grade on Linux 5.13 or "
-            "later: on Windows use WSL2, and on macOS a Linux container. For work that you "
-            "trust, --unconfined runs it with your own access to files and the network."
+            f"The sandbox cannot confine students' code here: {self.args[0]}. `--sandbox auto` "
+            "takes one that can, on any system. For work that you trust, --unconfined runs it "
+            "with your own access to files and the network."
         )

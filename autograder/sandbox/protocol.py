@@ -2,9 +2,9 @@
 
 import json
 import re
-import socket
 import struct
 import threading
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, TypeAlias
 
@@ -68,9 +68,8 @@ def _is_too_deep(value: Json) -> bool:
 class Channel:
     """The child's end of the conversation."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._incoming = connection.makefile("rb")
+    def __init__(self, receive: Callable[[int], bytes], transmit: Callable[[bytes], None]) -> None:
+        self._receive, self._transmit = receive, transmit
         self._lock = threading.RLock()
 
     def send(self, message: Json) -> None:
@@ -85,8 +84,8 @@ class Channel:
 
     def write(self, kind: Kind, value: Json) -> None:
         with self._lock:
-            self._connection.sendall(encode(kind, value))
+            self._transmit(encode(kind, value))
 
     def read(self) -> Json:
-        _, size = HEADER.unpack(self._incoming.read(HEADER.size))
-        return json.loads(self._incoming.read(size))
+        _, size = HEADER.unpack(self._receive(HEADER.size))
+        return json.loads(self._receive(size))

@@ -1,11 +1,11 @@
-"""The program of an unconfined child: `spawned_main SOCKET ENTRY PRELOAD...`."""
+"""The program of an unconfined child: `spawned_main SOCKET ENTRY`."""
 
 import os
 import socket
 import sys
 import threading
 
-from autograder.sandbox import child
+from autograder.sandbox import serving
 
 
 def _exit_with_grader(lifeline: int) -> None:
@@ -14,11 +14,11 @@ def _exit_with_grader(lifeline: int) -> None:
 
 
 def main() -> None:
-    descriptor, entry, *preload = sys.argv[1:]
+    descriptor, entry = sys.argv[1:]
     connection = socket.socket(fileno=int(descriptor))
-    function = child.load(entry, preload)
+    function = serving.load(entry)
     threading.Thread(target=_exit_with_grader, args=[os.dup(0)], daemon=True).start()
-    child.serve(function, connection)
+    serving.serve(function, connection)
 
 
 if __name__ == "__main__":

@@ -7,15 +7,19 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from autograder.sandbox.launchers import Child
-from autograder.sandbox.minder import Minder
 from autograder.sandbox.outcomes import MB, Ending, Limits
+from autograder.sandbox.pauser import Pauser
 from autograder.sandbox.protocol import HEADER, Json, Kind, decode, encode
 
 POLL_SECONDS = 0.02
 # Even an empty message costs the grader time, so none counts for less than this.
 SMALLEST_MESSAGE = 64
-_DETAIL_CHARACTERS = 500
 _CHUNK = 2**16
+_ENDINGS: dict[Kind, Ending] = {
+    Kind.FINISHED: "finished",
+    Kind.OUT_OF_MEMORY: "memory",
+    Kind.FAILED: "crashed",
+}
 # select() cannot take a high descriptor, and epoll would cost a descriptor of its own.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
@@ -27,7 +31,7 @@ class Supervisor:
         self._selector = _Selector()
         self._selector.register(self._connection, selectors.EVENT_READ)
         self._limits = limits
-        self._minder = Minder(self._usage, POLL_SECONDS)
+        self._pauser = Pauser(self._usage, POLL_SECONDS)
         self._on_message = on_message
         self._incoming = bytearray()
         self._output_left = limits.output_mb * MB
@@ -40,7 +44,7 @@ class Supervisor:
     def converse(self, request: Json) -> None:
         """Send the request, and pass on messages until the child ends or has to be stopped."""
         self._write([asdict(self._limits), request])
-        with self._minder:
+        with self._pauser:
             while self._check_usage():
                 if self._deliver():
                     continue
@@ -82,14 +86,13 @@ class Supervisor:
         try:
             kind = Kind(number)
             if cost > self._output_left:
-                self._stop_listening(self._limits.exceeded("output"))
+                self._stop_listening("output")
                 return False
             if len(self._incoming) < end:
                 return False
             message = decode(bytes(self._incoming[HEADER.size : end]))
-        except ValueError as error:
-            detail = f"The code sent a result that cannot be read: {error}."
-            self._stop_listening(Ending("crashed", detail))
+        except ValueError:
+            self._stop_listening("crashed")
             return False
         del self._incoming[:end]
         self._output_left -= cost
@@ -97,15 +100,10 @@ class Supervisor:
         return True
 
     def _handle(self, kind: Kind, message: Json) -> None:
-        if kind is Kind.FINISHED:
-            self._stop_listening(Ending("finished", ""))
-        elif kind is Kind.OUT_OF_MEMORY:
-            self._stop_listening(self._limits.exceeded("memory"))
-        elif kind is Kind.FAILED:
-            detail = f"The code stopped with {message}"[:_DETAIL_CHARACTERS]
-            self._stop_listening(Ending("crashed", detail))
+        if kind in _ENDINGS:
+            self._stop_listening(_ENDINGS[kind])
         else:
-            with self._minder.unwatched():
+            with self._pauser.unwatched():
                 reply = self._on_message(message)
             if kind is Kind.ASK:
                 self._write(reply)
@@ -149,5 +147,4 @@ class Supervisor:
         if self._usage.is_asleep() and not self._selector.select(0):
             self._asleep_seconds += POLL_SECONDS
         if self._asleep_seconds > self._limits.cpu_seconds:
-            detail = f"The code slept or waited for more than {self._limits.cpu_seconds:g} s."
-            self._end(Ending("time", detail))
+            self._end("time")

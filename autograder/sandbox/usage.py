@@ -40,13 +40,13 @@ class Usage:
         """The ending that the child has earned by going past a limit, if it has."""
         with suppress(*_ENDED):
             if self._cpu_seconds() - self._cpu_at_start > limits.cpu_seconds:
-                return limits.exceeded("time")
+                return "time"
             if self._process.num_threads() > MAX_THREADS:
-                return Ending("memory", f"The code started more than {MAX_THREADS} threads.")
+                return "memory"
             if self._exceeds_memory(limits.memory_mb * MB):
-                return limits.exceeded("memory")
+                return "memory"
             if self._exceeds_disk(limits.disk_mb * MB):
-                return limits.exceeded("disk")
+                return "disk"
         return None
 
     def is_asleep(self) -> bool:
@@ -74,7 +74,7 @@ class Usage:
         return scratch.exceeds(self._folder, allowance)
 
 
-class UnconfinedUsage(Usage):
+class SpawnedUsage(Usage):
     """A spawned child did its own imports, which are not counted, and has no kernel limits."""
 
     def __init__(self, pid: int, folder: Path) -> None:
@@ -86,7 +86,7 @@ class UnconfinedUsage(Usage):
         return bool(self._process.memory_info().rss - self._memory_at_start > allowance)
 
 
-class ConfinedUsage(Usage):
+class ForkedUsage(Usage):
     """The kernel limits a confined child's memory; its files are hunted down here."""
 
     @contextmanager

@@ -75,4 +75,4 @@ def _grader(assignment: Assignment) -> Grader:
     try:
         return Grader(Plan(assignment, SEED))
     except ConfinementUnavailable:
-        return Grader(Plan(assignment, SEED, confined=False))
+        return Grader(Plan(assignment, SEED, sandbox="unconfined"))

@@ -210,7 +210,9 @@ def test_unconfined_subprocesses_give_the_same_grade(tmp_path, a_class):
     folder, seed, expected = a_class
     same_course(tmp_path, seed)
     with open_ledger(Course.create(tmp_path / "course")) as ledger, Pool(1) as pool:
-        Batch(ledger.course, [folder / "s3.ipynb"], lesson=None, confined=False).run(ledger, pool)
+        Batch(ledger.course, [folder / "s3.ipynb"], lesson=None, sandbox="unconfined").run(
+            ledger, pool
+        )
         assert ledger.record(CONTROL, "s3").outcome.total == float(expected["s3"][0])
 
 

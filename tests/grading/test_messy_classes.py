@@ -79,7 +79,7 @@ class Term:
         return download(self.folder / f"{day}.zip", platform, hand_ins)
 
     def grade(self, *paths, lesson=None, roster=None):
-        run = Batch(self.course, paths or [self.root / "submitted"], lesson=lesson, confined=True)
+        run = Batch(self.course, paths or [self.root / "submitted"], lesson=lesson)
         with open_ledger(self.course) as ledger:
             summary = run.run(ledger, InProcess())
             if roster:

@@ -8,22 +8,22 @@ from typing import Self
 from autograder.sandbox.usage import Usage
 
 
-class Minder:
+class Pauser:
     """Looks in every `seconds`. A stop for each message would cost two more wake-ups."""
 
     def __init__(self, usage: Usage, seconds: float) -> None:
         self._usage, self._seconds = usage, seconds
         self._unwatched = False
         self._pauses = ExitStack()
-        self._lock, self._dismissed = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._mind, daemon=True)
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._dismissed.set()
+        self._closed.set()
         self._thread.join()
 
     @contextmanager
@@ -34,8 +34,8 @@ class Minder:
             self._unwatched = False
             self._pauses.close()
 
-    def _mind(self) -> None:
-        while not self._dismissed.wait(self._seconds):
+    def _watch(self) -> None:
+        while not self._closed.wait(self._seconds):
             with self._lock:
                 if self._unwatched:
                     self._unwatched = False
