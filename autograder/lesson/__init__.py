@@ -7,6 +7,8 @@ from autograder.errors import UserError
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "material" if (_PACKAGE / "material").is_dir() else _PACKAGE.parent
 """The folder that holds `solutions/` and `notebooks/`: inside a wheel, or the checkout."""
+WELCOME = "00_welcome"
+"""The notebook that a learner opens first. It is no lesson, and its source is `welcome.md`."""
 
 
 def lesson_names() -> list[str]:

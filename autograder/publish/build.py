@@ -1,5 +1,6 @@
 """`mfrl build`: the executed solutions and the student notebooks, from the sources."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,11 @@ import nbformat
 from nbformat import NotebookNode
 
 from autograder.errors import UserError
-from autograder.lesson import solution_path, source_path, student_path
+from autograder.lesson import ROOT, WELCOME, lesson_names, solution_path, source_path, student_path
 from autograder.lesson.model import checked_exercise
 from autograder.lesson.notebook import source_notebook
 from autograder.lesson.source import read_source
+from autograder.publish.contents import contents_page
 from autograder.publish.execution import executed
 from autograder.publish.student import student_notebook
 
@@ -29,6 +31,21 @@ def build(lesson: str, *, check: bool = False) -> list[Path]:
     if not check:
         for path, notebook in made.items():
             path.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+    return stale
+
+
+def build_pages(*, check: bool = False) -> list[Path]:
+    """Likewise for the welcome notebook and the table of lessons, which need no kernel."""
+    welcome = replace(read_source(source_path("welcome")), name=WELCOME)
+    lessons = [read_source(source_path(name)) for name in lesson_names()]
+    made = {
+        student_path(WELCOME): nbformat.writes(source_notebook(welcome)) + "\n",
+        ROOT / "docs" / "lessons.md": contents_page(lessons),
+    }
+    stale = [path for path in made if not path.exists() or path.read_text("utf-8") != made[path]]
+    if not check:
+        for path in stale:
+            path.write_text(made[path], "utf-8", newline="\n")
     return stale
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.jupyterlab import open_jupyterlab
-from autograder.study.workspace import WELCOME
+from autograder.lesson import WELCOME
 
 
 def launch(folder: Path, extra: Sequence[str]) -> None:

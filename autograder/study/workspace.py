@@ -7,9 +7,8 @@ from pathlib import Path
 
 from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
-from autograder.lesson import lesson_names, student_path
+from autograder.lesson import WELCOME, lesson_names, student_path
 
-WELCOME = "00_welcome"
 RECORD = ".mfrl-lessons.json"
 """For each file that was copied into the folder, its fingerprint at that time."""
 

@@ -9,13 +9,12 @@ import pytest
 from gymnasium.envs.registration import load_env_creator
 
 import mfrl_utils
-from autograder.lesson import ROOT, lesson_names
+from autograder.lesson import ROOT
 from mfrl_utils.engine.runs import ENDLESS, MAX_BYTES, Options
 from mfrl_utils.engine.vectors import MAX_FEATURES
 from mfrl_utils.envs.tabulation import proven_table
 from mfrl_utils.reference.batch import MAX_LINKS
 from mfrl_utils.reference.deep.network import MAX_WEIGHTS
-from tests.answers import notebook, source_lesson
 
 ENVIRONMENTS = [name for name in gym.registry if name.startswith("mfrl/")]
 
@@ -29,28 +28,6 @@ def row(name, first):
     rows = [line[1:-1].split("|") for line in page(name).splitlines() if line.startswith("|")]
     (cells,) = (cells for cells in rows if first in cells[0])
     return [cell.strip() for cell in cells]
-
-
-@pytest.mark.parametrize("lesson", lesson_names())
-def test_the_table_of_lessons_agrees_with_the_sources(lesson):
-    link, topics, *figures = row("lessons", f"{lesson}.ipynb")
-    cells, tasks = notebook(lesson).cells, source_lesson(lesson).tasks
-    exercises = [task.points for task in tasks if not task.written]
-    questions = [task.points for task in tasks if task.written]
-    counted = [len(exercises), sum(exercises), len(questions), sum(questions)]
-    assert list(map(float, figures)) == counted
-    assert link.startswith(f"[{cells[0].source.splitlines()[0].removeprefix('# ')}]")
-    text = " ".join(cell.source for cell in cells).lower()
-    assert [word for word in re.split(r",? ", topics.lower()) if word not in text] == []
-
-
-@pytest.mark.parametrize("lesson", lesson_names())
-def test_every_exercise_and_question_is_listed_with_its_number_and_points(lesson):
-    listed = {"Exercise": [], "Question": []}
-    for task in source_lesson(lesson).tasks:
-        kind, number = task.label.split()
-        listed[kind].append(f"{number} `{task.name}` ({task.points:g})")
-    assert row("lessons", f"`{lesson}`")[1:] == [", ".join(tasks) for tasks in listed.values()]
 
 
 def test_the_comparison_has_one_row_for_each_learner_and_names_only_real_functions():

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from autograder.cli import main
 from autograder.errors import UserError
 from autograder.lesson import lesson_names, student_path
-from autograder.publish.welcome import build_welcome
+from autograder.publish.build import build_pages
 from autograder.study import lab, workspace
 from autograder.study.workspace import RECORD, WELCOME, fill, working_copy
 
@@ -51,7 +51,7 @@ def test_a_new_folder_gets_every_lesson_and_the_welcome_page_links_them_all(tmp_
 
 
 def test_the_welcome_page_matches_its_source():
-    assert build_welcome(check=True) == []
+    assert build_pages(check=True) == []
 
 
 def test_copies_from_a_read_only_installation_can_be_written(tmp_path):
