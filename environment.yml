@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - beautifulsoup4>=4.12
   - click>=8.1
   - filelock>=3.13
   - gymnasium>=1.2.3

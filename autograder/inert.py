@@ -1,13 +1,27 @@
-"""A student's text, made safe for a terminal or a folder's name."""
+"""A student's text, made safe for a terminal, a spreadsheet or a folder's name."""
 
 import re
 
 from autograder.files import digest
 
+# A spreadsheet set to another separator starts a new cell after a semicolon, a tab or a line end.
+_FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])|^(?=\s+[=+\-@])')
+
 
 def printable(text: str) -> str:
     """Return one line with nothing in it that a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def some(names: list[str], limit: int = 10) -> str:
+    """Return a list for a message, cut short so that it cannot flood the terminal."""
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def spreadsheet_text(text: str) -> str:
+    """Return text that a spreadsheet will not run as a formula."""
+    return _FORMULA_START.sub("'", text)
 
 
 def safe_name(text: str) -> str:

@@ -11,7 +11,7 @@ from autograder.errors import UserError
 @click.command()
 @click.argument("lesson")
 @course_option
-@click.option("--gradebook", type=FILE, help="Your platform's gradebook CSV, to fill in a copy of.")
+@click.option("--gradebook", type=FILE, help="Your platform's gradebook, to make an upload for.")
 @click.option(
     "--column", help="The gradebook's column for it, if its title is not the assignment's."
 )

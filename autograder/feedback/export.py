@@ -1,5 +1,6 @@
 """`mfrl export`: the grades, the feedback and the report of one assignment, in one folder."""
 
+import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,19 +14,25 @@ from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.results import Result, results
 from autograder.gradebook.table import as_csv
 from autograder.inert import safe_name
-from autograder.platforms import Mark, feedback_path, fill_gradebook
+from autograder.platforms import (
+    ClassList,
+    Mark,
+    feedback_path,
+    fill_gradebook,
+    read_class_list,
+    reports_lateness,
+)
 
 
 def export(
     ledger: Ledger, assignment: Assignment, folder: Path, template: Path | None, column: str | None
 ) -> Iterator[str]:
     """Write the files, and yield lines that say what is where and what was held back."""
+    gradebook = read_class_list(template) if template else None
+    _remove_earlier_export(folder, template)
     report, graded, marks, untimed = ClassReport(assignment), assignment.tasks, [], 0
     archive = folder / ".feedback.partial"
     (folder / "feedback").mkdir(parents=True, exist_ok=True)
-    for old in (folder / "feedback").glob("*.html"):  # It could be of another assignment.
-        if b"<title>Feedback on " in old.read_bytes():
-            old.unlink()
 
     def returned(pages: zipfile.ZipFile) -> Iterator[Result]:
         nonlocal untimed
@@ -38,8 +45,12 @@ def export(
                 pages.writestr(
                     feedback_path(hand_in.platform, hand_in.origin, result.student), page
                 )
-                marks.append(Mark(result.student, hand_in.name, result.total, result.maximum or 0))
-                untimed += not (hand_in.submitted or hand_in.platform == "canvas")
+                total, penalised = result.total, bool(result.lateness.fraction)
+                marks.append(
+                    Mark(result.student, hand_in.name, total, result.maximum or 0, penalised)
+                )
+                if not (hand_in.submitted or reports_lateness(hand_in.platform)):
+                    untimed += 1
             yield result
 
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as pages:
@@ -50,16 +61,8 @@ def export(
     yield f"Grades:   {folder / 'grades.csv'}"
     yield f"Feedback: {folder / 'feedback.zip'}, and the same pages in {folder / 'feedback'}"
     yield f"Report:   {folder / 'report.html'}"
-    if template:
-        filled = fill_gradebook(template, marks, assignment=assignment.name, column=column)
-        path = folder / f"upload-to-{filled.platform}.csv"
-        if path.resolve() == template.resolve():
-            raise UserError(f"{template} would be overwritten. Use a fresh copy of the gradebook.")
-        write_atomically(path, filled.data)
-        yield f"Upload:   {path}, with {filled.written} grades filled in"
-        yield from filled.notes
-        if filled.unmatched:
-            yield f"Not found in {template.name}: {', '.join(filled.unmatched)}"
+    if gradebook:
+        yield from _write_upload(gradebook, marks, assignment.name, column, folder)
     if waiting := sum(mark.score is None for mark in marks):
         yield f"{waiting} of {len(marks)} totals stay empty until marked or reviewed."
     extended = ledger.course.settings.homework(assignment.name).extensions
@@ -67,3 +70,25 @@ def export(
         yield f"Extensions that match no submission: {', '.join(unused)}"
     if untimed and ledger.course.settings.late.percent_per_day:
         yield f"{untimed} submissions carry no time, so no late penalty could be applied to them."
+
+
+def _remove_earlier_export(folder: Path, template: Path | None) -> None:
+    """Its totals may be out of date, and its pages may be of another assignment."""
+    uploads = [p for p in folder.glob("*.csv") if re.fullmatch(r"upload-to-[a-z]+", p.stem)]
+    if template and template.resolve() in map(Path.resolve, uploads):
+        raise UserError(f"{template} would be overwritten. Use a fresh copy of the gradebook.")
+    pages = [p for p in folder.glob("feedback/*.html") if b"<title>Feedback on " in p.read_bytes()]
+    for path in (*uploads, *pages):
+        path.unlink()
+
+
+def _write_upload(
+    gradebook: ClassList, marks: list[Mark], assignment: str, column: str | None, folder: Path
+) -> Iterator[str]:
+    filled = fill_gradebook(gradebook, marks, assignment=assignment, column=column)
+    path = folder / f"upload-to-{gradebook.platform.name}.csv"
+    write_atomically(path, filled.data)
+    yield f"Upload:   {path}, with {filled.written} grades filled in"
+    if filled.unmatched:
+        yield f"Not found in {gradebook.table.path.name}: {', '.join(filled.unmatched)}"
+    yield from filled.notes

@@ -1,14 +1,17 @@
 """The files of learning platforms: downloads in; grades and feedback out."""
 
-from .gradebook import Filled, Mark, fill_gradebook
+from .filling import fill_gradebook
+from .interface import Mark
+from .known import reports_lateness
 from .late import Lateness, LatePolicy, late_penalty
 from .layouts import feedback_path
-from .roster import Person, Roster, read_roster
-from .sheet import plain_csv
-from .uploads import Upload, collect
+from .people import Person, Roster
+from .roster import ClassList, read_class_list, read_roster
+from .table import plain_csv, squash
+from .uploads import Upload, collect, collect_student, identity_doubts
 
 __all__ = [
-    "Filled",
+    "ClassList",
     "LatePolicy",
     "Lateness",
     "Mark",
@@ -16,9 +19,14 @@ __all__ = [
     "Roster",
     "Upload",
     "collect",
+    "collect_student",
     "feedback_path",
     "fill_gradebook",
+    "identity_doubts",
     "late_penalty",
     "plain_csv",
+    "read_class_list",
     "read_roster",
+    "reports_lateness",
+    "squash",
 ]

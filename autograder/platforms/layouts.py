@@ -1,167 +1,166 @@
-"""How each platform names what students hand in, and the feedback that it takes back.
+"""Tell from the paths in a download or folder whose each file is.
 
-A platform puts its own prefix first and the student's file name after it. So one layout is chosen
-for a whole download, only a path's first part is read, and the leftmost match wins: nothing that a
-student types can move their work to another id.
+A platform puts its own prefix first and the student's file name after it. So one platform is chosen
+for a whole download, and only a path's first part is read: nothing that a student types can move
+their work to another id.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from itertools import takewhile
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from .entries import MB, Entry, Unreadable
-from .times import blackboard_time, brightspace_time
+from .interface import Sender
+from .known import DOWNLOADS
+from .listing import (
+    COURSE_PACKAGE,
+    WORK,
+    ListedFile,
+    UnreadableFile,
+    disk_name,
+    is_clutter,
+    list_file,
+    work_among,
+)
+from .times import nbgrader_time
 
-_PATTERNS = {
-    "moodle": re.compile(
-        r"(?P<prefix>(?P<name>[^_]*)_(?:(?P<id>\d*)_)?assignsubmission_[a-z0-9]+)(?:_|$)"
-    ),
-    "brightspace": re.compile(
-        r"(?P<prefix>(?P<id>\d+)-(?P<other>\d+) - (?P<name>.+?) ?- "
-        r"(?P<time>(?:(?! - ).){0,30}\b20\d\d\b.*?))(?: - |$)"
-    ),
-    "canvas": re.compile(
-        r"(?P<prefix>(?:(?P<late_anon>LATE_)?anon_(?P<anon>[A-Za-z0-9]{5})"
-        r"|(?P<name>[^ A-Z]*?)_(?P<late>LATE_|late_)?(?P<id>[1-9]\d*))"
-        r"(?:_(?P<file>[1-9]\d{0,17})|(?=_(?:text|link)\.html$)))_"
-    ),
-    "blackboard": re.compile(
-        r"(?P<prefix>(?P<id>.+?_.+?)_[^\W\d_]+_(?P<time>20\d\d(?:-\d\d){5}))(?:_|(?=\.txt$))"
-    ),
-    "itslearning": re.compile(
-        r"(?P<prefix>(?P<name>.+[,_].+|.+(?= \(\S+@)) \((?P<id>(?!\d{1,2}\))[^\s()]+)\))$"
-    ),
-}
-_FLAT = ("canvas", "blackboard")
+_STAFF_FILE = re.compile(
+    r"readme(\.\w+)?|index\.html?|thumbs\.db|.*\.(csv|tsv|xlsx?|md|toml|ya?ml|ini|db|log)",
+    re.IGNORECASE,
+)
 
 
-@dataclass(frozen=True)
-class Sender:
-    """What the first part of a path says about the files under it."""
+def with_senders(
+    path: Path, listed: list[ListedFile], zone: ZoneInfo
+) -> list[tuple[Sender, ListedFile]]:
+    """The students' files at `path`. With no platform, a folder's name or a stem is the id."""
+    files, senders = _unwrap(listed, zone)
+    if not senders and path.is_file() and list_file(path).is_zip:
+        files = [list_file(path)] if _is_returned_hand_out(listed) else _as_class_folder(files)
+    times = nbgrader_times(files, zone)
 
-    student: str
-    name: str = ""
-    platform: str = "folder"
-    prefix_length: int = 0
-    submitted: datetime | None = None
-    late: bool = False
-    file_id: int = 0
+    def by_name(file: ListedFile) -> Sender:
+        student = file.parts[0] if file.parts[1:] else _stem(file.name)
+        folder = path.parent if path.is_file() and file.parts == (disk_name(path.name),) else path
+        return Sender(
+            student,
+            submitted=times.get(file.parts[:2]),
+            source=disk_name(str(folder.resolve() / student)),
+        )
 
-
-def recognise(entries: Sequence[Entry], timezone: ZoneInfo) -> dict[str, Sender]:
-    """The sender of each top-level name, by the layout that most of them follow; else empty."""
-    names = {entry.parts[0] for entry in entries}
-    files = {entry.name: entry for entry in entries if len(entry.parts) == 1}
-    readings = []
-    for platform, pattern in _PATTERNS.items():
-        found = {name: match for name in names if (match := pattern.match(name))}
-        if 2 * len(found) <= len(names) or (platform in _FLAT and not files.keys() & found):
-            continue
-        if platform == "blackboard":
-            readings.append(_blackboard(found, files, timezone))
-        elif platform == "brightspace":
-            readings.append(_brightspace(found, timezone))
-        else:
-            readings.append({name: _sender(platform, match) for name, match in found.items()})
-    # A Blackboard title such as lab_1_2 also reads as Canvas, but then as a single student.
-    best = max(readings, key=lambda reading: (len(reading), count_students(reading)), default={})
-    return _keep_apart(best)
+    return [(senders.get(file.parts[0]) or by_name(file), file) for file in files]
 
 
-def has_prefix(name: str) -> bool:
-    """Whether some platform could have given a file this name."""
-    return any(pattern.match(name) for pattern in _PATTERNS.values())
-
-
-def count_students(senders: Mapping[str, Sender]) -> int:
-    return len({sender.student for sender in senders.values()})
+def is_download(files: list[ListedFile], zone: ZoneInfo) -> bool:
+    return _count_students(_unwrap(files, zone)[1]) > 1
 
 
 def feedback_path(platform: str, origin: str, student: str) -> str:
     """Where a student's HTML page goes in the zip that is uploaded to the platform."""
-    first, slash, _ = origin.partition("/")
-    if platform in _PATTERNS and (found := _PATTERNS[platform].match(first)):
-        prefix = found["prefix"]
-        if platform == "canvas":
-            return f"{prefix}_feedback.html"
-        if platform == "brightspace" and not (slash and prefix == first):
-            return f"{prefix} - feedback.html"
-        if platform != "blackboard":
-            return f"{prefix}/feedback.html"
+    for known in DOWNLOADS:
+        found = known.name == platform and known.prefix.match(origin.partition("/")[0])
+        if found and (path := known.feedback_path(found["prefix"], origin)):
+            return path
     # Escaping, unlike dropping characters, cannot give two students one file.
     unsafe = r'[\x00-\x1f/\\:*?"<>|%]'
     return re.sub(r"^\.", "%2E", re.sub(unsafe, lambda c: quote(c[0], safe=""), student)) + ".html"
 
 
-def _sender(platform: str, match: re.Match[str]) -> Sender:
-    fields = match.groupdict("")
-    name = fields.get("name", "")
-    return Sender(
-        # Moodle's default group has a name and no number.
-        student=fields["id"] or fields.get("anon") or name,
-        name=name.replace("_", ", ") if platform == "itslearning" else name,
-        platform=platform,
-        prefix_length=match.end(),
-        late=bool(fields.get("late") or fields.get("late_anon")),
-        file_id=int(fields.get("file") or 0),
-    )
+def _unwrap(files: list[ListedFile], zone: ZoneInfo) -> tuple[list[ListedFile], dict[str, Sender]]:
+    """Look for a platform's layout at the top, and then within folders that wrap it all."""
+    level = files = _handed_in(files)
+    while level:
+        senders = _recognise(level, zone)
+        # A lone folder with one sender's files may be a student's own, with names of their choice.
+        if senders and (level is files or _count_students(senders) > 1 or level[0].parts[1:]):
+            return level, senders
+        level = _inside_only_folder(level)
+    return files, {}
 
 
-def _brightspace(found: Mapping[str, re.Match[str]], timezone: ZoneInfo) -> dict[str, Sender]:
-    # One number is the user's and one the assignment's, and samples disagree about their order.
-    first, second = ({match[group] for match in found.values()} for group in ("id", "other"))
-    user = "other" if len(first) == 1 < len(second) else "id"
-    return {
-        name: replace(
-            _sender("brightspace", match),
-            student=match[user],
-            submitted=brightspace_time(match["time"], timezone),
-        )
-        for name, match in found.items()
-    }
-
-
-def _blackboard(
-    found: Mapping[str, re.Match[str]], files: Mapping[str, Entry], timezone: ZoneInfo
-) -> dict[str, Sender]:
-    # Titles and user names can both hold underscores. A receipt says where the title ends;
-    # without one, the title is what all the names share.
-    fields = zip(*(match["id"].split("_")[:-1] for match in found.values()))
-    shared = takewhile(lambda field: len(set(field)) == 1, fields)
-    title_length = sum(len(field[0]) + 1 for field in shared)
-    people: dict[str, tuple[str, str]] = {}
-    for name, match in found.items():
-        if name == f"{match['prefix']}.txt" and name in files:
-            with suppress(Unreadable):
-                receipt = files[name].read(MB).decode(errors="replace")
-                person = re.match(r".*?: *(.*) \(([^()]+)\)\s*$", receipt[:500].partition("\n")[0])
-                if person and match["id"].endswith(f"_{person[2]}"):
-                    people[match["id"]] = person[2], person[1]
-    return {
-        name: Sender(
-            *people.get(match["id"], (match["id"][title_length:], "")),
-            platform="blackboard",
-            prefix_length=0 if name == f"{match['prefix']}.txt" else match.end(),
-            submitted=blackboard_time(match["time"], timezone),
-        )
-        for name, match in found.items()
-    }
-
-
-def _keep_apart(senders: dict[str, Sender]) -> dict[str, Sender]:
-    """An id that comes with two names is not a person's id, so the name becomes part of it."""
+def _recognise(files: list[ListedFile], zone: ZoneInfo) -> dict[str, Sender]:
+    """The sender of each top-level name, by the platform that most of them follow; else empty."""
+    tops = {file.parts[0] for file in files}
+    loose = {file.name: file for file in files if len(file.parts) == 1}
+    readings = []
+    for platform in DOWNLOADS:
+        found = {top: match for top in tops if (match := platform.prefix.match(top))}
+        if 2 * len(found) > len(tops) and (loose.keys() & found or not platform.flat):
+            readings.append(platform.senders(found, loose, zone))
+    # A Blackboard title such as lab_1_2 also reads as Canvas, but then as a single student.
+    best = max(readings, key=lambda reading: (len(reading), _count_students(reading)), default={})
+    # An id that comes with two names is not a person's id, so the name becomes part of it.
     names = defaultdict(set)
-    for sender in senders.values():
+    for sender in best.values():
         names[sender.student].add(sender.name)
-    return {
-        key: replace(sender, student=f"{sender.name} ({sender.student})")
-        if len(names[sender.student]) > 1
-        else sender
-        for key, sender in senders.items()
-    }
+    for top, sender in best.items():
+        if len(names[sender.student]) > 1:
+            best[top] = replace(sender, student=f"{sender.name} ({sender.student})")
+    return best
+
+
+def _count_students(senders: Mapping[str, Sender]) -> int:
+    return len({sender.student for sender in senders.values()})
+
+
+def _handed_in(files: list[ListedFile]) -> list[ListedFile]:
+    """Leave out what lies beside the students' files at the top of a download."""
+    return [
+        file
+        for file in files
+        if not (is_clutter(file.parts[0]) if file.parts[1:] else _is_staff_file(file.name))
+    ]
+
+
+def _is_staff_file(name: str) -> bool:
+    has_prefix = any(platform.prefix.match(name) for platform in DOWNLOADS)
+    return name.startswith(".") or bool(_STAFF_FILE.fullmatch(name) and not has_prefix)
+
+
+def _inside_only_folder(files: list[ListedFile]) -> list[ListedFile]:
+    """The content of the folder that wraps everything, or nothing if there is no such folder."""
+    if len({file.parts[0] for file in files}) > 1 or any(len(e.parts) == 1 for e in files):
+        return []
+    return _handed_in([replace(file, parts=file.parts[1:]) for file in files])
+
+
+def _is_returned_hand_out(files: list[ListedFile]) -> bool:
+    """One notebook beside the course's package: only the zip's name says whose it is."""
+    tops = {file.parts[0] for file in _handed_in(files)}
+    has_package = any(COURSE_PACKAGE in file.parts[:2] for file in files)
+    return has_package and len(tops) == len(_notebooks(files)) == 1
+
+
+def _notebooks(files: list[ListedFile]) -> list[ListedFile]:
+    """The notebooks, and the zips that may hold some."""
+    return [file for file in work_among(files) if not file.name.lower().endswith(".py")]
+
+
+def _as_class_folder(files: list[ListedFile]) -> list[ListedFile]:
+    """Arrange a plain zip so that its top-level names are the students."""
+    inside = _inside_only_folder(files)
+    if any(file.parts[1:] == ("timestamp.txt",) for file in inside):
+        return files
+    work = _notebooks(inside) or work_among(inside)
+    return inside if len(work) > 1 or any(file.parts[1:] for file in work) else files
+
+
+def nbgrader_times(
+    files: list[ListedFile], zone: ZoneInfo
+) -> dict[tuple[str, ...], datetime | None]:
+    times = {}
+    for file in files:
+        if file.parts[2:] == ("timestamp.txt",):
+            with suppress(UnreadableFile):
+                text = file.read(100).decode(errors="replace")
+                times[file.parts[:2]] = nbgrader_time(text, zone)
+    return times
+
+
+def _stem(filename: str) -> str:
+    return WORK.sub("", filename) if WORK.search(filename) else PurePosixPath(filename).stem

@@ -6,30 +6,27 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_BRIGHTSPACE = re.compile(
-    r"(?:(?P<day_first>\d\d?) )?(?P<month>[a-z]{3})[a-z]*\.?(?: (?P<day>\d\d?))?,? (?P<year>\d{4})"
-    r"\s(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)\s?(?P<half>am|pm)?"
+_ENGLISH = re.compile(
+    r"\b(?:(?P<day_first>\d\d?) )?(?P<month>[a-z]{3})[a-z]*\.?(?: (?P<day>\d\d?))?,? "
+    r"(?P<year>\d{4}),?\s(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)\s?(?P<half>am|pm)?"
 )
 
 
-def blackboard_time(text: str, timezone: ZoneInfo) -> datetime | None:
-    """Read `2031-03-04-21-07-55`."""
-    with suppress(ValueError):
-        return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S").replace(tzinfo=timezone)
-    return None
-
-
-def brightspace_time(text: str, timezone: ZoneInfo) -> datetime | None:
-    """Read `Mar 4, 2031 907 PM` or `4 March 2031 2107`."""
-    if found := _BRIGHTSPACE.fullmatch(text.lower()):
+def english_time(text: str) -> datetime | None:
+    """Find `Mar 4, 2031 907 PM` or `4 March 2031, 21:07`. The result has no zone."""
+    if found := _ENGLISH.search(text.lower()):
         hour = int(found["hour"])
         if found["half"]:
             hour = hour % 12 + (12 if found["half"] == "pm" else 0)
         day = int(found["day"] or found["day_first"] or 0)
         with suppress(ValueError):
-            date = datetime(int(found["year"]), _MONTHS.index(found["month"]) + 1, day)
-            return date.replace(hour=hour, minute=int(found["minute"]), tzinfo=timezone)
+            month = _MONTHS.index(found["month"]) + 1
+            return datetime(int(found["year"]), month, day, hour, int(found["minute"]))
     return None
+
+
+def in_zone(time: datetime | None, zone: ZoneInfo) -> datetime | None:
+    return time and time.replace(tzinfo=zone)
 
 
 def nbgrader_time(text: str, timezone: ZoneInfo) -> datetime | None:

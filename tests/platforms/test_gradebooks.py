@@ -1,12 +1,24 @@
+import codecs
 import csv
-import io
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
+import openpyxl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autograder.errors import UserError
-from autograder.platforms import Mark, Person, fill_gradebook, plain_csv, read_roster
+from autograder.platforms import (
+    Mark,
+    Person,
+    feedback_path,
+    fill_gradebook,
+    plain_csv,
+    read_class_list,
+    read_roster,
+)
+from tests.platforms.stand_ins import LiveCanvas, LiveMoodle, cells
 
 # In each file, ¤ is the cell that Mara's grade belongs in.
 CANVAS = """\
@@ -53,7 +65,7 @@ OrgDefinedId,Username,Last Name,First Name,Lab 1 Points Grade <Numeric MaxPoints
 End-of-Line Indicator
 #S0042,#mquill,Quïll,Mara,¤,#
 """
-MARA = Mark("48213", "Mara Quïll", 7, 8, "")
+MARA = Mark("48213", "Mara Quïll", 7, 8)
 
 
 @pytest.fixture
@@ -65,37 +77,179 @@ def save(tmp_path):
     return write
 
 
-def cells(data, separator=","):
-    return list(csv.reader(io.StringIO(data.decode(), newline=""), delimiter=separator))
+def fill(path, marks, assignment="Lab 1", column=None):
+    return fill_gradebook(read_class_list(path), marks, assignment=assignment, column=column)
 
 
 @pytest.mark.parametrize(
-    ("text", "platform", "grade"),
+    ("text", "separator", "platform", "row"),
     [
-        (CANVAS, "canvas", "17.50"),
-        (CANVAS.replace(",", ";").replace(".", ","), "canvas", "17,50"),
-        (CANVAS.replace("20.00", '"20,00"'), "canvas", '"17,50"'),
-        ("sep=,\nMy class\n\n" + CANVAS.upper() + ",,,\n", "canvas", "17.50"),
-        (CANVAS.replace("48213", "48213.0").rstrip(), "canvas", "17.50"),
-        (WORKSHEET, "moodle", "17.50"),
-        (GERMAN, "moodle", "17,50"),
-        (CHINESE, "moodle", "17.50"),
-        (MOODLE, "moodle", "7.00"),
-        (BLACKBOARD, "blackboard", "17.50"),
-        (BRIGHTSPACE, "brightspace", "17.50"),
-        ("Name,ID,Lab 1\nMara Quïll,48213,¤\n", "plain", "7.00"),
+        (CANVAS, ",", "canvas", "Quïll, Mara|48213|S0042|mquill|Section A|17.50"),
+        (
+            CANVAS.replace(",", ";").replace(".", ","),
+            ";",
+            "canvas",
+            "Quïll; Mara|48213|S0042|mquill|Section A|17,50",
+        ),
+        (
+            "sep=,\nMy class\n\n" + CANVAS.upper() + ",,,\n",
+            ",",
+            "canvas",
+            "QUÏLL, MARA|48213|S0042|MQUILL|SECTION A|17.50",
+        ),
+        (WORKSHEET, ",", "moodle", "Participant 48213|Mara Quïll|17.50|-"),
+        (GERMAN, ";", "moodle", "Teilnehmer/in48213|Mara Quïll|17,50|-"),
+        (CHINESE, ",", "moodle", "参与者48213|17.50|-"),
+        (MOODLE, ",", "moodle", "Mara|Quïll|S0042|mara@example.edu|7.00|1930424875"),
+        (BLACKBOARD, "\t", "blackboard", "Quïll|Mara|48213|S0042|17.50"),
+        (BRIGHTSPACE, ",", "brightspace", "#S0042|#mquill|Quïll|Mara|17.50|#"),
+        ("Name,ID,Lab 1,Lab 2\nMara Quïll,48213,¤,-3\n", ",", "plain", "Mara Quïll|48213|7.00|-3"),
     ],
     ids=lambda value: ascii(value[:12]),
 )
 @pytest.mark.parametrize(
     ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")]
 )
-def test_one_mark_changes_one_cell_and_no_other_byte(save, text, platform, grade, encoding, end):
-    text = text.replace("\n", end)
-    filled = fill_gradebook(save(text, encoding), [MARA], assignment="lab01")
-    assert filled.data == text.replace("¤", grade).encode(encoding)
-    assert (filled.platform, filled.written, filled.unmatched) == (platform, 1, ())
-    assert ("scaled" if grade != "7.00" else "no maximum") in " ".join(filled.notes)
+def test_an_upload_holds_only_who_and_the_new_grade(
+    save, text, separator, platform, row, encoding, end
+):
+    path = save(text.replace("\n", end), encoding)
+    filled = fill(path, [MARA], "lab01")
+    header, *rows = cells(filled.data, separator)
+    assert rows == [row.split("|")] and len(header) == len(rows[0])
+    assert (read_class_list(path).platform.name, filled.written, filled.unmatched) == (
+        platform,
+        1,
+        (),
+    )
+    assert ("no maximum" if "|7.00" in row else "were scaled") in " ".join(filled.notes)
+
+
+def test_an_old_canvas_export_undoes_nothing_that_was_entered_since(save):
+    text = CANVAS.replace("Section,", "Section,Notes,").replace(",,,,,", ",,,,,,")
+    text = text.replace("Section A,", "Section A,old,").replace('A",', 'A",old,')
+    since = {("48213", "88121"): "9.50", ("48214", "88120"): "15.00", ("48214", "88121"): "8.00"}
+    canvas = LiveCanvas(dict(since), {"88120": 20, "88121": 12}, {"48213": "new"})
+    canvas.take(fill(save(text), [MARA, Mark("48214", "", None, 8)]).data)
+    assert canvas == LiveCanvas(
+        since | {("48213", "88120"): "17.50"}, {"88120": 20, "88121": 12}, {"48213": "new"}
+    )
+
+
+def test_canvas_is_warned_of_only_where_it_applies(save):
+    def notes(text, *marks):
+        return " ".join(fill(save(text), marks).notes)
+
+    assert "twice" not in notes(CANVAS, MARA) and "anonymous" not in notes(CANVAS, MARA)
+    assert "off for 48213. If the course has" in notes(
+        CANVAS, Mark("48213", "", 6, 8, penalised=True)
+    )
+    hidden = notes(CANVAS.replace("¤", "N/A"), MARA)
+    assert "not assigned" in hidden and "excused" not in hidden
+    assert "SpeedGrader" in notes(CANVAS, Mark("k3Tq9", "", 7, 8))
+
+
+def worksheet(*rows):
+    """A row is (participant, name, group, status, whether it can be changed)."""
+    return "\n".join(
+        [
+            "Identifier,Full name,Status,Group,Grade,Maximum Grade,Grade can be changed,"
+            "Last modified (submission),Last modified (grade),Feedback comments",
+            *(
+                f'Participant {number},{name},"{status}",{group},,20.00,{unlocked},'
+                f'"Tuesday, 4 March 2031, 9:0{number} PM",-,'
+                for number, name, group, status, unlocked in rows
+            ),
+        ]
+    )
+
+
+TEAMS = worksheet(
+    (1, "Mara Quill", "Team Heron", "Submitted", "Yes"),
+    (
+        2,
+        "Odo Tern",
+        "Team Heron",
+        "Submitted - Extension granted until: Friday, March 7, 2031, 12:00 PM",
+        "Yes",
+    ),
+    (3, "Una Vole", "Team Wren", "Submitted", "No"),
+)
+
+
+def test_moodle_takes_every_grade_that_is_reported_as_written(save):
+    marks = [
+        Mark("1", "Mara Quill", 9, 8),
+        Mark("2", "Participant", 4, 8),
+        Mark("3", "Una Vole", 4, 8),
+    ]
+    filled = fill(save(TEAMS), marks)
+    moodle = LiveMoodle(20, comments={"1": "Written since."}, locked={"3"})
+    assert moodle.take_worksheet(filled.data) == filled.written == 2
+    assert (moodle.grades, moodle.comments) == ({"1": 20, "2": 10}, {"1": "Written since."})
+    assert "higher grade: 1." in " ".join(filled.notes) and "locked in Moodle: 3." in " ".join(
+        filled.notes
+    )
+
+
+def test_the_order_that_moodle_needs_is_stated(save):
+    filled, moodle = fill(save(TEAMS), [Mark("1", "Mara Quill", 7, 8)]), LiveMoodle(20)
+    moodle.take_feedback([feedback_path("moodle", "Mara Quill_1_assignsubmission_file/a.py", "1")])
+    assert moodle.take_worksheet(filled.data) == 0
+    assert "Upload the grades before feedback.zip" in " ".join(filled.notes)
+
+
+def test_a_groups_mark_reaches_its_members_and_not_whoever_has_its_number(save):
+    team = Mark("3", "Team Heron", 4, 8)
+    moodle = LiveMoodle(20)
+    moodle.take_worksheet(fill(save(TEAMS), [team]).data)
+    assert moodle.grades == {"1": 10, "2": 10}
+    assert fill(save(TEAMS.replace("Group", "Other")), [team]).unmatched == ("3",)
+    assert fill(save(TEAMS), [team, Mark("1", "Mara Quill", 8, 8)]).written == 1
+
+
+def test_a_canvas_group_is_known_by_its_run_together_name(save):
+    roster = read_roster(
+        save("name,canvas_user_id,group_name\nA B,7,Team Heron\nC D,8,Team Heron\nE F,9,7\n")
+    )
+    assert roster.credited("8", "teamheron") == roster.people[:2]
+    assert roster.credited("8", "dc") == roster.people[1:2]
+    assert roster.credited("7") == roster.people[:1]
+
+
+def test_a_worksheet_gives_times_and_extensions(save):
+    roster, zone = read_roster(save(TEAMS)), ZoneInfo("Europe/Oslo")
+    assert roster.times("1", "Mara Quill", zone) == (datetime(2031, 3, 4, 21, 1, tzinfo=zone), None)
+    assert roster.times("2", "Odo Tern", zone)[1] == datetime(2031, 3, 7, 12, tzinfo=zone)
+    assert roster.times("9", "Mara Quill", zone) == (None, None)
+
+
+def blackboard(display):
+    return (
+        f"Last Name,First Name,Username,Homework 2: Control [Total Pts: {display}] |71,"
+        "Final exam [Total Pts: 100 Score] |72\nQuill,Mara,48213,,\n"
+    )
+
+
+@pytest.mark.parametrize("column", [None, "Homework 2: Control", "71"])
+@pytest.mark.parametrize(
+    ("display", "grade"),
+    [
+        ("100 Percentage", "87.50"),
+        ("50 Percentage", "87.50"),
+        ("50 Score", "43.75"),
+        ("50", "43.75"),
+    ],
+)
+def test_a_blackboard_column_is_filled_as_it_is_displayed(save, column, display, grade):
+    header, row = cells(fill(save(blackboard(display)), [MARA], "05_control", column).data)
+    assert header[3].startswith("Homework 2") and row[3:] == [grade]
+
+
+@pytest.mark.parametrize("display", ["50 Letter", "50 Complete/Incomplete", "50 Text"])
+def test_a_blackboard_column_that_shows_no_number_is_refused(save, display):
+    with pytest.raises(UserError, match="display to Score"):
+        fill(save(blackboard(display)), [MARA], "05_control")
 
 
 @given(other=st.text(' a,;"\r\n\té'), quoting=st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]))
@@ -106,48 +260,43 @@ def test_whatever_the_other_cells_hold_they_are_kept(tmp_path_factory, other, qu
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, quoting=quoting).writerows(rows)
     rows[1][2] = "7.00"
-    assert cells(fill_gradebook(path, [MARA], assignment="Lab 1").data) == rows
+    assert cells(fill(path, [MARA]).data) == rows
 
 
 def test_unknown_excused_and_unmatched_students_change_nothing(save):
     marks = [
-        Mark("48213", "", None, 8, ""),
-        Mark("48214", "", None, 8, ""),
-        Mark("48215", "", 8, 8, ""),
-        Mark("11111", "Mara Quïll", 8, 8, ""),
+        Mark("48213", "", None, 8),
+        Mark("48214", "", None, 8),
+        Mark("48215", "", 8, 8),
+        Mark("11111", "Mara Quïll", 8, 8),
     ]
-    path = save(CANVAS)
-    filled = fill_gradebook(path, marks, assignment="Lab 1")
-    assert (filled.data, filled.written, filled.unmatched) == (path.read_bytes(), 0, ("11111",))
+    filled = fill(save(CANVAS), marks)
+    assert (cells(filled.data)[1:], filled.written, filled.unmatched) == ([], 0, ("11111",))
 
 
 def test_a_real_zero_is_written_and_the_replacement_is_reported(save):
-    filled = fill_gradebook(save(CANVAS), [Mark("otern", "", 0, 8, "")], assignment="Lab 1")
-    assert cells(filled.data)[4][5] == "0.00"
-    assert "An earlier grade was replaced: otern." in filled.notes
+    filled = fill(save(CANVAS), [Mark("otern", "", 0, 8)])
+    assert cells(filled.data)[1][5] == "0.00"
+    assert "An earlier grade is replaced: 48214." in filled.notes
 
 
 def test_two_namesakes_do_not_share_one_row(save):
-    marks = [MARA, Mark("48299", "Mara Quïll", 1, 8, "")]
-    filled = fill_gradebook(save(BRIGHTSPACE), marks, assignment="Lab 1")
-    assert (filled.written, filled.unmatched) == (0, ("48213", "48299"))
+    marks = [MARA, Mark("48299", "Mara Quïll", 1, 8)]
+    filled = fill(save(BRIGHTSPACE), marks)
+    assert filled.written == 0 and "row of S0042: 48213, 48299." in " ".join(filled.notes)
 
 
-@pytest.mark.parametrize(("text", "separator"), [(WORKSHEET, ","), (GERMAN, ";")], ids=["en", "de"])
-def test_a_comment_stays_text_and_never_replaces_the_teachers(save, text, separator):
-    marks = [Mark("48213", "", 7, 8, '=1, <b>"x"\ny'), Mark("48214", "", 7, 8, "Good.")]
-    rows = cells(fill_gradebook(save(text), marks, assignment="x").data, separator)
-    assert rows[1][-1] == "'=1, &lt;b&gt;&quot;x&quot;<br>y"
-    assert rows[2][-1] == ("See me." if text is WORKSHEET else "Good.")
+def test_a_name_in_an_upload_is_never_a_formula(save):
+    assert cells(fill(save(CANVAS.replace("Quïll", "=1")), [MARA]).data)[1][0] == "'=1, Mara"
 
 
 @pytest.mark.parametrize(
     ("assignment", "column"),
-    [("05_control", None), ("x", "88121"), ("Lab 1", "homework 2: control")],
+    [("05_control", None), ("hw2", None), ("x", "88121"), ("Lab 1", "homework 2: control")],
 )
 def test_a_column_is_found_by_topic_id_or_title(save, assignment, column):
-    filled = fill_gradebook(save(CANVAS), [MARA], assignment=assignment, column=column)
-    assert cells(filled.data)[3][5:7] == ["", "8.75"]
+    filled = fill(save(CANVAS), [MARA], assignment=assignment, column=column)
+    assert cells(filled.data)[1][5:] == ["8.75"]
 
 
 @pytest.mark.parametrize("text", [CANVAS, CANVAS.replace("Lab 1", "Homework 2: Control")], ids=len)
@@ -155,7 +304,7 @@ def test_a_column_is_found_by_topic_id_or_title(save, assignment, column):
 def test_an_unclear_column_is_refused_with_the_choices(save, text, column):
     assignment = "01_monte_carlo" if text is CANVAS else "05_control"
     with pytest.raises(UserError, match=r"\(88120\)\n.*\(88121\)$"):
-        fill_gradebook(save(text), [MARA], assignment=assignment, column=column)
+        fill(save(text), [MARA], assignment=assignment, column=column)
 
 
 @pytest.mark.parametrize(
@@ -176,23 +325,36 @@ def test_an_unclear_column_is_refused_with_the_choices(save, text, column):
 )
 def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(save, text, cause):
     with pytest.raises(UserError, match=cause):
-        fill_gradebook(save(text), [MARA], assignment="Lab 1")
+        fill(save(text), [MARA])
 
 
-def test_a_lone_column_of_another_title_is_taken_unless_it_is_full(save):
-    assert fill_gradebook(save(BRIGHTSPACE), [MARA], assignment="05_control").written == 1
+@pytest.mark.parametrize("title", ["Lab 1", "Final exam", "Quiz 2: Control"])
+def test_even_a_lone_empty_column_is_not_guessed(save, title):
     with pytest.raises(UserError, match="Name one of these"):
-        fill_gradebook(save(BRIGHTSPACE.replace("¤", "9")), [MARA], assignment="05_control")
+        fill(save(BRIGHTSPACE.replace("Lab 1", title)), [MARA], "05_control")
 
 
-def test_another_encoding_is_refused_with_the_cure(save):
-    with pytest.raises(UserError, match="CSV UTF-8"):
-        read_roster(save(CANVAS, "cp1252"))
+def test_excels_own_formats_read_like_the_original(save, tmp_path):
+    original = read_roster(save(CANVAS)).people
+    assert read_roster(save(CANVAS, "cp1252")).people == original
+    book = openpyxl.Workbook()
+    for row in cells(CANVAS.replace("¤", "").encode()):
+        book.active.append([float(c) if c.replace(".", "").isdigit() else c or None for c in row])
+    book.save(tmp_path / "class.xlsx")
+    assert read_roster(tmp_path / "class.xlsx").people == original
+    assert fill(tmp_path / "class.xlsx", [MARA]).data == fill(save(CANVAS), [MARA]).data
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.xlsx", "Excel workbook"), ("a.xls", "not text")])
+def test_a_file_that_is_no_table_is_refused_with_the_cause(tmp_path, name, cause):
+    (tmp_path / name).write_bytes(b"\xd0\xcf\x11\xe0\0\0\0")
+    with pytest.raises(UserError, match=cause):
+        read_roster(tmp_path / name)
 
 
 def test_a_canvas_roster_holds_only_students_and_never_matches_by_name(save):
     roster = read_roster(save(CANVAS))
-    mara = Person("48213", "Quïll, Mara", ("S0042", "mquill"))
+    mara = Person("48213", "Quïll, Mara", ("S0042", "mquill"), "Mara", "Quïll")
     assert [person.id for person in roster.people] == ["48213", "48214", "48215"]
     assert roster.find("48213") == roster.find("MQuill") == roster.find("s0042") == mara
     assert roster.find("11111", "quïllmara") is None
@@ -223,6 +385,7 @@ def test_an_id_that_a_spreadsheet_reformatted_is_restored(save, cell):
 def test_plain_csv_keeps_numbers_and_leaves_the_unknown_empty():
     data = plain_csv(["a", "b", "c", "d"], [["Quïll, Mara", None, 0.1 + 0.2, -2]])
     assert cells(data) == [["a", "b", "c", "d"], ["Quïll, Mara", "", "0.3", "-2"]]
+    assert data.startswith(codecs.BOM_UTF8)  # Or Excel shows "QuÃ¯ll".
 
 
 @given(st.text('=+-@;, \t\r\n"a'), st.sampled_from(",;\t"))

@@ -11,7 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.errors import UserError
-from autograder.platforms import collect, entries, feedback_path, uploads
+from autograder.platforms import (
+    collect,
+    collect_student,
+    feedback_path,
+    identity_doubts,
+    listing,
+    uploads,
+)
 from tests.platforms.archives import PLATFORMS, HandIn, contents, download, zipped
 
 OSLO = ZoneInfo("Europe/Oslo")
@@ -28,7 +35,14 @@ def gather(*paths):
 
 
 def work(found):
-    return {(upload.student, upload.read()) for upload in found if not upload.problem}
+    return {(upload.student, upload.read()) for upload in found if not problem(upload)}
+
+
+def problem(upload):
+    try:
+        upload.read()
+    except UserError as error:
+        return str(error)
 
 
 def as_zip(root, files, name="class.zip"):
@@ -124,16 +138,83 @@ def test_plain_feedback_names_are_distinct_and_stay_in_the_zip(students):
 def test_attempts_are_ordered_by_time_in_the_courses_zone(tmp_path, platform):
     times = {b"noon": datetime(2031, 7, 1, 12, 5), b"night": datetime(2031, 7, 1, 0, 30)}
     tries = [HandIn("7", "Odo Tern", {"a.py": data}, time) for data, time in times.items()]
-    found = sorted(gather(download(tmp_path / "c.zip", platform, tries)), key=lambda u: u.attempt)
+    found = sorted(gather(download(tmp_path / "c.zip", platform, tries)), key=lambda u: u.submitted)
     assert [(upload.read(), upload.submitted) for upload in found] == [
         (b"night", datetime(2031, 6, 30, 22, 30, tzinfo=UTC)),
         (b"noon", datetime(2031, 7, 1, 10, 5, tzinfo=UTC)),
     ]
 
 
-def test_on_canvas_the_higher_file_id_is_the_later_upload(tmp_path):
-    found = gather(as_zip(tmp_path, {"q_7_1000_a-1.ipynb": "new", "q_7_999_a.ipynb": "old"}))
-    assert max(found, key=lambda upload: upload.attempt).read() == b"new"
+def test_the_files_of_one_canvas_download_are_one_attempt(tmp_path):
+    files = {"q_7_999_final.ipynb": "", "q_7_1000_draft.ipynb": "", "t_8_998_a.ipynb": ""}
+    found = gather(as_zip(tmp_path, files))
+    assert [(u.student, u.file_id) for u in found] == [("7", 1000), ("7", 1000), ("8", 998)]
+
+
+OTHERS = ["quillmara_48213_9910442_a.py", "ternodo_48214_9910443_a.py"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "filename", "others", "name", "in_doubt"),
+    [
+        ("team_1_512_9910500_", "a.py", [], "team_1", True),
+        ("team_1_512_9910500_", "5_control.py", OTHERS, "team_1", True),
+        ("lab_2_team_11_512_9910500_", "a.py", OTHERS, "lab_2_team_11", True),
+        ("team_1_2_512_9910500_", "a.py", OTHERS, "team_1_2", True),
+        ("team_101_512_9910500_", "a.py", OTHERS, "team_101", True),
+        ("team_101_512_9910500_", "a.py", ["team_102_513_9910501_a.py"], "team_101", True),
+        ("team_1_LATE_512_9910500_", "a.py", [], "team_1", False),
+        ("voleuna_512_9910500_", "20310042_a.py", [], "voleuna", False),
+        ("voleuna_512_9910500_", "20310042_a.py", OTHERS, "voleuna", False),
+    ],
+)
+def test_a_canvas_name_may_end_in_a_number(tmp_path, prefix, filename, others, name, in_doubt):
+    found = gather(as_zip(tmp_path, {prefix + filename: "own"} | dict.fromkeys(others, "")))
+    [upload] = [upload for upload in found if upload.read() == b"own"]
+    assert (upload.student, upload.name, upload.filename) == ("512", name, filename)
+    assert bool(identity_doubts([upload])) == in_doubt
+    assert feedback_path("canvas", upload.origin, "512").startswith(prefix)
+
+
+def test_one_stem_in_two_folders_is_a_doubt_but_not_within_one(tmp_path):
+    root = as_folder(tmp_path, {"a/lee.ipynb": "1", "a/lee.py": "2", "b/lee.ipynb": "3"})
+    assert not identity_doubts(gather(root / "a"))
+    assert not identity_doubts(gather(root / "a/lee.ipynb", root / "a/lee.py"))
+    for paths in (["a", "b"], ["a/lee.ipynb", "b/lee.ipynb"]):
+        [doubt] = identity_doubts(gather(*(root / path for path in paths)))
+        assert str(root / "a" / "lee") in doubt and str(root / "b" / "lee") in doubt
+
+
+def helpers_of(upload):
+    return {path: read() for path, read in upload.helpers().items()}
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_an_upload_carries_its_own_students_other_files(tmp_path, platform):
+    inner = {"lib/util.py": b"u", "hw.ipynb": b"own", "mfrl_utils/exact.py": b""}
+    own = {"a.zip": zipped(inner), "helpers.py": b"h", "table.npy": b"t"}
+    found = gather(download(tmp_path / "c.zip", platform, [*CLASS, HandIn("777", "O T", own)]))
+    [upload] = [upload for upload in found if upload.filename == "hw.ipynb"]
+    helpers = {path: data for path, data in helpers_of(upload).items() if ".txt" not in path}
+    assert helpers == {"helpers.py": b"h", "table.npy": b"t", "lib/util.py": b"u"}
+
+
+def test_a_helper_counts_from_the_attempt_that_brought_it(tmp_path):
+    days = {1: {"h.py": b"1", "g.py": b"1"}, 2: {"h.py": b"2", "a.ipynb": b""}, 3: {"h.py": b"3"}}
+    tries = [HandIn("7", "O T", files, datetime(2031, 3, day)) for day, files in days.items()]
+    found = gather(download(tmp_path / "c.zip", "brightspace", tries))
+    [upload] = [upload for upload in found if upload.filename == "a.ipynb"]
+    assert helpers_of(upload) == {"h.py": b"2", "g.py": b"1"}
+
+
+def test_a_known_students_folder_is_never_read_as_a_download(tmp_path):
+    root = as_folder(
+        tmp_path, {OTHERS[0]: "a", OTHERS[1]: "b", "timestamp.txt": "2031-03-04 21:07"}
+    )
+    found = collect_student(root, "una", OSLO)
+    assert work(found) == {("una", b"a"), ("una", b"b")}
+    assert found[0].submitted == datetime(2031, 3, 4, 21, 7, tzinfo=UTC)
+    assert collect_student(root / "none", "una", OSLO) == []
 
 
 @pytest.mark.parametrize("receipts", [True, False])
@@ -254,11 +335,9 @@ def test_one_bad_submission_is_named_and_stops_nobody(tmp_path, monkeypatch, pla
     hand_ins = [*CLASS, HandIn("777", "Odo Tern", BAD[cause])]
     found = gather(download(tmp_path / "c.zip", platform, hand_ins))
     assert work(found) == WORK
-    [bad] = [upload for upload in found if upload.problem]
+    [bad] = filter(problem, found)
     assert bad.student == "777"
-    assert cause in bad.problem
-    with pytest.raises(UserError):
-        bad.read()
+    assert cause in problem(bad)
 
 
 @given(damage=st.dictionaries(st.integers(0, 200), st.integers(0, 255), min_size=1, max_size=4))
@@ -291,7 +370,7 @@ def test_a_download_with_an_unsafe_path_is_refused(tmp_path, name):
 @pytest.mark.parametrize("limit", ["MAX_DOWNLOAD_BYTES", "MAX_DOWNLOAD_ENTRIES"])
 def test_a_download_past_a_limit_is_refused_unread(tmp_path, monkeypatch, limit):
     path = download(tmp_path / "c.zip", "canvas", CLASS)
-    monkeypatch.setattr(entries, limit, 2)
+    monkeypatch.setattr(listing, limit, 2)
     monkeypatch.delattr(zipfile.ZipFile, "open")
     with pytest.raises(UserError, match="more than"):
         gather(path)
