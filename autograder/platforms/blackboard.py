@@ -1,15 +1,14 @@
 """Blackboard: `HW_otern_attempt_2031-03-04-21-07-55_hw.ipynb`, and the Grade Center's file."""
 
 import re
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
-from .interface import GradeColumn, Matches, Platform, Sender
-from .listing import MB, ListedFile, UnreadableFile
+from .interface import Download, GradeColumn, Platform, Sender
+from .listing import MB, UnreadableFile
 from .table import Table
 
 
@@ -22,12 +21,12 @@ class Blackboard(Platform):
     )
     has_download_ids = True
     id_heading = "username"
+    upload_headings = ("lastname", "firstname", "studentid")
     # A calculated column, which takes no grades, says "up to" before its maximum.
     grade_heading = r"(?P<title>.*)\[Total Pts: (?P<maximum>[\d.,]+)(?: [^\]]*)?\] ?\|?(?P<id>\d*)"
 
-    def senders(
-        self, found: Matches, files: Mapping[str, ListedFile], zone: ZoneInfo
-    ) -> dict[str, Sender]:
+    def senders(self, download: Download) -> dict[str, Sender]:
+        found, files = download.matches, download.files
         # Titles and user names can both hold underscores. A receipt says where the title ends;
         # without one, the title is what all the names share.
         fields = zip(*(match["id"].split("_")[:-1] for match in found.values()))
@@ -45,7 +44,7 @@ class Blackboard(Platform):
             top: Sender(
                 *people.get(match["id"], (match["id"][title_length:], "")),
                 platform=self.name,
-                submitted=_time(match["time"], zone),
+                submitted=_time(match["time"], download.zone),
                 prefix_length=0 if top in receipts else match.end(),
             )
             for top, match in found.items()
@@ -66,9 +65,6 @@ class Blackboard(Platform):
         if "percentage]" in column.heading.casefold():
             return replace(column, maximum="100")
         return replace(column, problem="does not show points. Set its primary display to Score")
-
-    def upload_columns(self, table: Table) -> Sequence[int]:
-        return table.identity_columns()
 
 
 def _time(text: str, zone: ZoneInfo) -> datetime | None:

@@ -1,12 +1,9 @@
 """Brightspace: `512-88 - Odo Tern - Mar 4, 2031 907 PM/hw.ipynb`, and its file of grades."""
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from zoneinfo import ZoneInfo
 
-from .interface import Matches, Platform, Sender
-from .listing import ListedFile
+from .interface import Download, Platform, Sender
 from .table import Table
 from .times import english_time, in_zone
 
@@ -18,11 +15,11 @@ class Brightspace(Platform):
         r"(?P<time>(?:(?! - ).){0,30}\b20\d\d\b.*?))(?: - |$)"
     )
     has_download_ids = False
+    upload_headings = ("orgdefinedid", "username", "lastname", "firstname", "endoflineindicator")
     grade_heading = r"(?P<title>.*) Points Grade(?: <Numeric MaxPoints:(?P<maximum>[\d.,]+).*)?"
 
-    def senders(
-        self, found: Matches, files: Mapping[str, ListedFile], zone: ZoneInfo
-    ) -> dict[str, Sender]:
+    def senders(self, download: Download) -> dict[str, Sender]:
+        found = download.matches
         # One number is the user's and one the assignment's, and samples disagree about their order.
         first, second = ({match[group] for match in found.values()} for group in ("id", "other"))
         user = "other" if len(first) == 1 < len(second) else "id"
@@ -30,7 +27,7 @@ class Brightspace(Platform):
             top: replace(
                 self.sender(match),
                 student=match[user],
-                submitted=in_zone(english_time(match["time"]), zone),
+                submitted=in_zone(english_time(match["time"]), download.zone),
             )
             for top, match in found.items()
         }
@@ -41,6 +38,3 @@ class Brightspace(Platform):
 
     def recognise(self, table: Table) -> Table | None:
         return table if table.columns("endoflineindicator", "orgdefinedid") else None
-
-    def upload_columns(self, table: Table) -> Sequence[int]:
-        return (*table.identity_columns(), *table.columns("endoflineindicator"))

@@ -1,20 +1,19 @@
 """Canvas: `ternodo_LATE_512_9001_hw.ipynb`, with a user id and a file id, and the gradebook."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median_low
-from zoneinfo import ZoneInfo
+from statistics import median
 
 from autograder.inert import some
 
-from .interface import GradeColumn, Mark, Matches, Platform, Sender
-from .listing import ListedFile
+from .interface import Download, GradeColumn, Mark, Platform, Sender
 from .people import Person
 from .table import Row, Table, squash
 
 _NUMBER = r"[1-9]\d{0,17}"
-_IDS_AND_A_NUMBER = re.compile(rf"({_NUMBER})_({_NUMBER})_({_NUMBER})_")
+_LEADING_NUMBERS = re.compile(rf"(?:_{_NUMBER}(?=_))*")
 
 
 class Canvas(Platform):
@@ -28,20 +27,23 @@ class Canvas(Platform):
     )
     has_download_ids = True
     id_heading = "id"
+    upload_headings = (
+        *("student", "lastname", "firstname", "sisuserid", "sisloginid"),
+        *("integrationid", "rootaccount", "section"),
+    )
     grade_heading = r"(?P<title>.*)\((?P<id>\d+)\)"
 
-    def senders(
-        self, found: Matches, files: Mapping[str, ListedFile], zone: ZoneInfo
-    ) -> dict[str, Sender]:
-        senders = super().senders(found, files, zone)
-        unclear = {top for top, match in found.items() if _three_numbers(match, match.start("id"))}
-        clear = [sender.file_id for top, sender in senders.items() if top not in unclear]
-        names, ids = {m["name"] for m in found.values()}, {m["id"] for m in found.values()}
-        if not clear and len(names) == 1 < len(ids):  # A whole class of team_101, team_102, ...
-            clear = [_three_numbers(found[top], found[top].start("id"))[2] for top in unclear]
-        usual_file_id = median_low(clear) if clear else 0
-        for top in unclear:
-            senders[top] = _with_numbered_name(senders[top], found[top], usual_file_id)
+    def senders(self, download: Download) -> dict[str, Sender]:
+        senders = super().senders(download)
+        numbers = {top: _numbers(match) for top, match in download.matches.items()}
+        usual_file_id = median([found[1] for found in numbers.values() if len(found) == 2] or [0])
+        namesakes = Counter(name for name, _ in {(s.name, s.student) for s in senders.values()})
+        for top, found in numbers.items():
+            if len(found) > 2:
+                # Is the second number too small for a file's id, or the name that of many teams?
+                shared = namesakes[senders[top].name] > 1
+                odd = 2 * found[1] < usual_file_id if usual_file_id else shared
+                senders[top] = _with_numbered_name(senders[top], top, found, odd)
         # A download holds one attempt of each student, whose files are numbered in no useful order.
         highest = {s.student: s.file_id for s in sorted(senders.values(), key=lambda s: s.file_id)}
         return {top: replace(s, file_id=highest[s.student]) for top, s in senders.items()}
@@ -56,8 +58,7 @@ class Canvas(Platform):
 
     def feedback_path(self, prefix: str, origin: str) -> str:
         # With every leading number kept, a numbered name is as whole as Canvas wrote it.
-        numbers = re.match(rf"(?:_{_NUMBER}(?=_))*", origin[len(prefix) :])
-        return f"{prefix}{numbers[0] if numbers else ''}_feedback.html"
+        return f"{prefix}{_leading_numbers(origin, len(prefix))}_feedback.html"
 
     def recognise(self, table: Table) -> Table | None:
         numbered = any(re.fullmatch(self.grade_heading, cell) for cell in table.header.cells)
@@ -69,15 +70,9 @@ class Canvas(Platform):
     def person(self, table: Table, row: Row, person: Person) -> Person | None:
         return None if squash(person.name) in ("studenttest", "teststudent") else person
 
-    def grade_column(self, table: Table, index: int) -> GradeColumn | None:
-        column, points = super().grade_column(table, index), _points_row(table)
-        return replace(column, maximum=points[index]) if column and points else column
-
-    def upload_columns(self, table: Table) -> Sequence[int]:
-        return table.columns(
-            *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid"),
-            *("integrationid", "rootaccount", "section"),
-        )
+    def maximum(self, table: Table, index: int) -> str:
+        points = _points_row(table)
+        return points[index] if points else ""
 
     def why_no_grade(self, table: Table, row: Row, column: GradeColumn) -> str | None:
         if squash(row[column.index]) == "na":
@@ -93,43 +88,38 @@ class Canvas(Platform):
             )
         if any(not mark.name and re.fullmatch(r"\w{5}", mark.student) for mark in unmatched):
             notes.append(
-                "Canvas's gradebook has no anonymous ids, and imports no grade while a homework is "
-                "anonymous. Enter the totals of grades.csv in SpeedGrader."
+                "If the homework is marked anonymously, enter the totals of grades.csv in "
+                "SpeedGrader: Canvas's gradebook has no anonymous ids, and imports no such grade."
             )
         return notes
 
 
-def _three_numbers(match: re.Match[str], start: int) -> list[int]:
-    """The user id, file id and a third number at `start`, if it could be the last two instead."""
-    if not match["id"] or match["late"]:
-        return []
-    found = _IDS_AND_A_NUMBER.match(match.string, start)
-    numbers = [int(number) for number in found.groups()] if found else []
-    # Files far outnumber users, so a file's id is larger than its owner's.
-    return numbers if numbers and numbers[2] > numbers[1] else []
+def _leading_numbers(text: str, start: int) -> str:
+    return found[0] if (found := _LEADING_NUMBERS.match(text, start)) else ""
 
 
-def _with_numbered_name(sender: Sender, match: re.Match[str], usual_file_id: int) -> Sender:
+def _numbers(match: re.Match[str]) -> list[int]:
+    """The numbers that follow the name, unless a mark such as LATE shows where it ends."""
+    text = _leading_numbers(match.string, match.end("name")) if match["id"] else ""
+    return [int(number) for number in text.split("_")[1:]]
+
+
+def _with_numbered_name(sender: Sender, top: str, numbers: list[int], odd: bool) -> Sender:
     """Tell the group `team_1` from a student whose file name begins with a number.
 
-    A student chooses the third number, so the decision rests on the two that Canvas wrote.
+    A student can choose the third number, so a doubt rests on the two that Canvas wrote.
     """
-    start = match.start("id")
-    while numbers := _three_numbers(match, start):
-        first, second, third = numbers
-        odd_file_id = start == match.start("id") and 2 * second < usual_file_id
-        if first >= 100 and not odd_file_id:
-            break
-        start += len(f"{first}_")
-        sender = replace(
-            sender,
-            student=str(second),
-            name=match.string[: start - 1],
-            file_id=third,
-            prefix_length=start + len(f"{second}_{third}_"),
-            doubt=f"{match.string} was taken as from user {second}, but could be from {first}.",
-        )
-    return sender
+    if numbers[0] >= 100 and not (odd and numbers[2] > numbers[1]):
+        return sender
+    name, (user, file, *rest) = sender.name, numbers
+    doubt = f"{top} could be from user {user} or from user {file}."
+    # Files far outnumber users, so a file's id is larger than its owner's.
+    while rest and rest[0] > file and (user < 100 or name == sender.name):
+        name, user, file = f"{name}_{user}", file, rest.pop(0)
+    length = len(f"{name}_{user}_{file}_")
+    return replace(
+        sender, student=str(user), name=name, file_id=file, prefix_length=length, doubt=doubt
+    )
 
 
 def _points_row(table: Table) -> Row | None:

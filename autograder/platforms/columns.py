@@ -14,11 +14,7 @@ def choose_column(
     platform: Platform, table: Table, assignment: str, column: str | None
 ) -> GradeColumn:
     """The column that is named, or titled like the assignment. No other is ever guessed."""
-    taken = (
-        *table.identity_columns(),
-        *table.columns("section"),
-        *(platform.upload_columns(table) or ()),
-    )
+    taken = table.identity_columns() + table.columns("section", *platform.upload_headings)
     free = [i for i, key in enumerate(table.keys) if key and i not in taken]
     only = platform.only_column(table)
     choices = [only] if only else [c for i in free if (c := platform.grade_column(table, i))]
@@ -27,7 +23,9 @@ def choose_column(
     else:
         exact = [choice for choice in choices if column.strip() in (choice.heading, choice.id)]
         # A column that the instructor has just added has none of the platform's markings.
-        added = [GradeColumn(i, table.header[i], table.header[i]) for i in free]
+        added = [
+            GradeColumn(i, table.header[i], "", maximum=platform.maximum(table, i)) for i in free
+        ]
         found = exact or _titled(choices, column) or _titled(added, column)
     if len(found) != 1:
         listed = "".join(f"\n  {choice.heading}" for choice in found or choices)
@@ -42,7 +40,7 @@ def choose_column(
 
 
 def _titled(choices: list[GradeColumn], name: str) -> list[GradeColumn]:
-    return [c for c in choices if _key(name) in (_key(c.title), _key(c.heading))]
+    return [c for c in choices if _key(name) in (_key(c.title or c.heading), _key(c.heading))]
 
 
 def _on_topic(choices: list[GradeColumn], assignment: str) -> list[GradeColumn]:

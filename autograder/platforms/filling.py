@@ -64,6 +64,8 @@ def fill_gradebook(
         *(f"{remark}: {some(students)}." for remark, students in remarks.items()),
         *platform.import_notes(written, unmatched),
     ]
+    if not platform.upload_headings:
+        notes.append("No platform's file was recognised, so the copy keeps all the old cells too.")
     data = _as_csv(gradebook, target, grades)
     return Filled(data, len(written), tuple(mark.student for mark in unmatched), tuple(notes))
 
@@ -93,15 +95,14 @@ def _match(
 
 def _as_csv(gradebook: ClassList, target: GradeColumn, grades: dict[Row, str]) -> bytes:
     # An import takes any cell that differs from the live one for a change, even an empty cell.
-    table = gradebook.table
-    needed = gradebook.platform.upload_columns(table)
-    if needed is None:
-        rows, columns = table.rows, list(range(max(len(row.cells) for row in table.rows)))
-    else:
-        rows, columns = (
-            (table.header, *filter(grades.get, table.body)),
-            sorted({*needed, target.index}),
+    platform, table = gradebook.platform, gradebook.table
+    rows, columns = table.rows, list(range(max(len(row.cells) for row in table.rows)))
+    if platform.upload_headings:
+        needed = table.id_columns(platform.id_heading)[:1] + table.columns(
+            *platform.upload_headings
         )
+        rows = (table.header, *(row for row in table.body if row in grades))
+        columns = sorted({*needed, target.index})
 
     def cell(row: Row, column: int) -> str:
         if column == target.index and row in grades:

@@ -10,8 +10,15 @@ from .listing import ListedFile
 from .people import Person
 from .table import Row, Table, squash
 
-Matches = Mapping[str, re.Match[str]]
-"""By the name of a file or folder at the top of a download: the match of the platform's prefix."""
+
+@dataclass(frozen=True)
+class Download:
+    """The top level of a download, by the name of each file or folder."""
+
+    matches: Mapping[str, re.Match[str]]
+    """Those that begin with the platform's prefix."""
+    files: Mapping[str, ListedFile]
+    zone: ZoneInfo
 
 
 @dataclass(frozen=True)
@@ -69,11 +76,9 @@ class Platform:
     """Whether a download never has a folder for each student."""
     flags_late_work = False
 
-    def senders(
-        self, found: Matches, files: Mapping[str, ListedFile], zone: ZoneInfo
-    ) -> dict[str, Sender]:
-        """The sender of each top-level name. `files` are the top-level files."""
-        return {top: self.sender(match) for top, match in found.items()}
+    def senders(self, download: Download) -> dict[str, Sender]:
+        """The sender of each top-level name."""
+        return {top: self.sender(match) for top, match in download.matches.items()}
 
     def sender(self, match: re.Match[str]) -> Sender:
         fields = match.groupdict("")
@@ -92,6 +97,8 @@ class Platform:
     """The column with that id."""
     grade_heading = r"(?P<title>.*)"
     """Matches an assignment's heading, with the groups `title`, and perhaps `id` and `maximum`."""
+    upload_headings: tuple[str, ...] = ()
+    """The columns that an import needs beside the id and the grade. With none, all is kept."""
     takes_extra_credit = True
 
     def recognise(self, table: Table) -> Table | None:
@@ -108,16 +115,15 @@ class Platform:
         if not (match := re.fullmatch(self.grade_heading, heading, re.IGNORECASE)):
             return None
         fields = match.groupdict("")
-        return GradeColumn(
-            index, heading, fields["title"], fields.get("id", ""), fields.get("maximum", "")
-        )
+        maximum = fields.get("maximum") or self.maximum(table, index)
+        return GradeColumn(index, heading, fields["title"], fields.get("id", ""), maximum)
+
+    def maximum(self, table: Table, index: int) -> str:
+        """What the column is out of, where that is stated outside its heading."""
+        return ""
 
     def only_column(self, table: Table) -> GradeColumn | None:
         """The column to fill, in a file that is about one assignment only."""
-        return None
-
-    def upload_columns(self, table: Table) -> Sequence[int] | None:
-        """The columns that an import needs beside the grades. None keeps the whole table."""
         return None
 
     def why_no_grade(self, table: Table, row: Row, column: GradeColumn) -> str | None:

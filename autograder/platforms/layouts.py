@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from .interface import Sender
+from .interface import Download, Sender
 from .known import DOWNLOADS
 from .listing import (
     COURSE_PACKAGE,
@@ -43,15 +43,12 @@ def with_senders(
     if not senders and path.is_file() and list_file(path).is_zip:
         files = [list_file(path)] if _is_returned_hand_out(listed) else _as_class_folder(files)
     times = nbgrader_times(files, zone)
+    is_one_file = path.is_file() and [file.parts for file in files] == [list_file(path).parts]
+    folder = disk_name(str(path.resolve().parent if is_one_file else path.resolve()))
 
     def by_name(file: ListedFile) -> Sender:
         student = file.parts[0] if file.parts[1:] else _stem(file.name)
-        folder = path.parent if path.is_file() and file.parts == (disk_name(path.name),) else path
-        return Sender(
-            student,
-            submitted=times.get(file.parts[:2]),
-            source=disk_name(str(folder.resolve() / student)),
-        )
+        return Sender(student, submitted=times.get(file.parts[:2]), source=f"{folder}/{student}")
 
     return [(senders.get(file.parts[0]) or by_name(file), file) for file in files]
 
@@ -91,7 +88,7 @@ def _recognise(files: list[ListedFile], zone: ZoneInfo) -> dict[str, Sender]:
     for platform in DOWNLOADS:
         found = {top: match for top in tops if (match := platform.prefix.match(top))}
         if 2 * len(found) > len(tops) and (loose.keys() & found or not platform.flat):
-            readings.append(platform.senders(found, loose, zone))
+            readings.append(platform.senders(Download(found, loose, zone)))
     # A Blackboard title such as lab_1_2 also reads as Canvas, but then as a single student.
     best = max(readings, key=lambda reading: (len(reading), _count_students(reading)), default={})
     # An id that comes with two names is not a person's id, so the name becomes part of it.
@@ -124,7 +121,7 @@ def _is_staff_file(name: str) -> bool:
 
 def _inside_only_folder(files: list[ListedFile]) -> list[ListedFile]:
     """The content of the folder that wraps everything, or nothing if there is no such folder."""
-    if len({file.parts[0] for file in files}) > 1 or any(len(e.parts) == 1 for e in files):
+    if len({file.parts[0] for file in files}) > 1 or any(len(f.parts) == 1 for f in files):
         return []
     return _handed_in([replace(file, parts=file.parts[1:]) for file in files])
 

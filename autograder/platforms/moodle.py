@@ -23,6 +23,8 @@ class Moodle(Platform):
     )
     has_download_ids = True
     id_heading = "identifier"
+    # An old copy of the comments would overwrite the ones written since.
+    upload_headings = ("fullname", "lastmodifiedgrade")
     takes_extra_credit = False
 
     def recognise(self, table: Table) -> Table | None:
@@ -46,13 +48,9 @@ class Moodle(Platform):
 
     def only_column(self, table: Table) -> GradeColumn:
         (index,) = table.columns("grade")
-        maximum = max((table.cell(row, "maximumgrade") for row in table.body), default="")
+        maximum = next(filter(None, (table.cell(row, "maximumgrade") for row in table.body)), "")
         problem = "is graded on a scale. Set the assignment to points" if table.has("scale") else ""
         return GradeColumn(index, table.header[index], "", maximum=maximum, problem=problem)
-
-    def upload_columns(self, table: Table) -> Sequence[int]:
-        # An old copy of the comments would overwrite the ones written since.
-        return table.columns("identifier", "fullname", "lastmodifiedgrade")
 
     def why_no_grade(self, table: Table, row: Row, column: GradeColumn) -> str | None:
         locked = squash(table.cell(row, "gradecanbechanged")) == "no"
@@ -75,6 +73,10 @@ class MoodleGradebook(Platform):
 
     name = "moodle"
     has_download_ids = False
+    upload_headings = (
+        *("firstname", "lastname", "surname", "idnumber", "username", "emailaddress"),
+        "lastdownloadedfromthiscourse",  # With it, Moodle refuses to overwrite a newer grade.
+    )
     grade_heading = r"(?!.*total ?\()(?:\w+: )?(?P<title>.*)\(Real\)"
 
     def recognise(self, table: Table) -> Table | None:
@@ -82,10 +84,6 @@ class MoodleGradebook(Platform):
             k.endswith("real") for k in table.keys
         )
         return table if marked else None
-
-    def upload_columns(self, table: Table) -> Sequence[int]:
-        # With the time of the download, Moodle refuses to overwrite a grade that is newer.
-        return (*table.identity_columns(), *table.columns("lastdownloadedfromthiscourse"))
 
 
 def _translated_worksheet(table: Table) -> Table | None:

@@ -12,7 +12,7 @@ from .known import GRADEBOOKS
 from .people import Person, Roster
 from .table import Row, Table, read_table, squash
 
-_NOT_A_STUDENT = {"pointspossible", "total", "totals", "average", "studenttest", "teststudent"}
+_NOT_A_STUDENT = {"pointspossible", "total", "totals", "average"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _person(table: Table, row: Row, id_columns: tuple[int, ...]) -> Person | Non
     name = " ".join(names).strip()
     ids = [_restore_id(row[column]) for column in id_columns] or [name]
     ids = [each for each in dict.fromkeys(ids) if squash(each)]
-    if {squash(text) for text in (name, *ids)} - {""} <= _NOT_A_STUDENT:
+    if not (squash(name) or ids) or not _NOT_A_STUDENT.isdisjoint(map(squash, [name, *ids[:1]])):
         return None
     if not ids:
         raise UserError(f"{where}: {name!r} has no id. Fill it in, or delete the row.")

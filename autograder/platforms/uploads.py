@@ -156,15 +156,9 @@ def _unpack(outer: ListedFile, sender: Sender, zone: ZoneInfo) -> list[ListedFil
         size += sum(member.size for member in members if member.may_be_work)
         if count > MAX_FILES_PER_ZIP or size > MAX_STUDENT_ZIP_BYTES:
             limits = f"{MAX_FILES_PER_ZIP} files or {MAX_STUDENT_ZIP_BYTES // MB} MB"
-            return [
-                replace(
-                    outer,
-                    problem=f"{outer.name} holds more than {limits} of notebooks, code and zips",
-                )
-            ]
-        if (
-            depth
-        ):  # Only work is kept from an inner zip, or 500 of them could list millions of files.
+            problem = f"{outer.name} holds more than {limits} of notebooks, code and zips"
+            return [replace(outer, problem=problem)]
+        if depth > 0:  # Or hundreds of inner zips could list millions of other files.
             members = [member for member in members if member.may_be_work]
         pending += [(replace(m, parts=file.parts + m.parts), depth + 1) for m in reversed(members)]
     return found

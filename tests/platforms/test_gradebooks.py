@@ -224,6 +224,20 @@ def test_a_worksheet_gives_times_and_extensions(save):
     assert roster.times("9", "Mara Quill", zone) == (None, None)
 
 
+def test_a_row_of_sums_is_neither_a_student_nor_the_maximum(save):
+    gradebook = read_class_list(save(TEAMS + "\nTotal,,,,,60.00"))
+    assert len(gradebook.roster.people) == 3
+    assert fill(gradebook.table.path, [Mark("1", "", 4, 8)]).data.endswith(b",10.00,-\r\n")
+    assert len(read_roster(save("Name,ID\nOdo Tern,7\nMara Quill,8\nTotal,15\n")).people) == 2
+
+
+def test_a_column_added_to_a_canvas_file_is_scaled_but_a_total_is_refused(save):
+    path = save(CANVAS.replace("Lab 1 (88120)", "Extra"))
+    assert cells(fill(path, [MARA], column="Extra").data)[1][5] == "17.50"
+    with pytest.raises(UserError, match="read only"):
+        fill(path, [MARA], column="Current Score")
+
+
 def blackboard(display):
     return (
         f"Last Name,First Name,Username,Homework 2: Control [Total Pts: {display}] |71,"

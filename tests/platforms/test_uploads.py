@@ -176,6 +176,10 @@ def test_a_canvas_name_may_end_in_a_number(tmp_path, prefix, filename, others, n
     assert feedback_path("canvas", upload.origin, "512").startswith(prefix)
 
 
+def test_a_canvas_name_that_stays_unclear_is_a_doubt(tmp_path):
+    assert identity_doubts(gather(as_zip(tmp_path, {"team_1_48213_99_a.py": ""})))
+
+
 def test_one_stem_in_two_folders_is_a_doubt_but_not_within_one(tmp_path):
     root = as_folder(tmp_path, {"a/lee.ipynb": "1", "a/lee.py": "2", "b/lee.ipynb": "3"})
     assert not identity_doubts(gather(root / "a"))
