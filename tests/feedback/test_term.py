@@ -47,7 +47,7 @@ def test_the_instructors_guide_runs_as_written(tmp_path):
     assert table["104"]["late_percent"] == "10"
     filled = (out / "upload-to-canvas.csv").read_text().splitlines()
     assert filled[1].endswith(f",{float(table['101']['total']):.2f}")
-    assert len(filled) == 11  # The headings, and no row for the two students without a total.
+    assert len(filled[1:]) == sum(row["total"] != "" for row in table.values())
     assert len(zipfile.ZipFile(out / "feedback.zip").namelist()) == 11
 
 
