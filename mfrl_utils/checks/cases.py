@@ -1,5 +1,6 @@
 """Cases: the arguments of one call, as plain data."""
 
+import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from mfrl_utils.checks.packing import packable
+
+_EPISODES_SHOWN = 6
 
 
 class Case(dict[str, Any]):
@@ -28,7 +31,7 @@ class Call:
 
 
 @packable
-@dataclass
+@dataclass(repr=False)
 class Lookup:
     """A function given as a table, such as a deterministic policy: `policy(state)`."""
 
@@ -36,6 +39,10 @@ class Lookup:
 
     def __call__(self, index: Any) -> Any:
         return self.table[index]
+
+    def __repr__(self) -> str:
+        pairs = self.table.items() if isinstance(self.table, dict) else enumerate(self.table)
+        return "a function that returns " + ", ".join(f"{y} for {x}" for x, y in pairs)
 
 
 class Step(NamedTuple):
@@ -47,6 +54,11 @@ class Step(NamedTuple):
     next_state: int
     terminated: bool
     truncated: bool
+
+    @property
+    def ending(self) -> str:
+        """The flags that it raised, in words."""
+        return " and ".join(flag for flag in ("terminated", "truncated") if getattr(self, flag))
 
 
 class MisusedEnvError(Exception):
@@ -71,6 +83,16 @@ class Script(gym.Env):
     def __post_init__(self) -> None:
         self.observation_space = gym.spaces.Discrete(self.states)
         self.action_space = gym.spaces.Discrete(self.actions, seed=0)
+
+    @staticmethod
+    def among(arguments: dict[str, Any]) -> "Script | None":
+        return next((value for value in arguments.values() if isinstance(value, Script)), None)
+
+    def restarted(self) -> "Script":
+        """Return an unplayed script of the same episodes, much sooner than making one anew."""
+        script = copy.copy(self)
+        script.taken, script.episode, script.t = [], -1, 0
+        return script
 
     @property
     def running(self) -> bool:
@@ -105,12 +127,14 @@ class Script(gym.Env):
         return [Step(state, action, *rest) for action, (state, *rest) in zip(actions, served)]
 
     def __repr__(self) -> str:
-        lines = []
-        for start, outcomes in self.episodes:
-            route = "".join(f" →({reward:g}) {state}" for state, reward, _, _ in outcomes)
-            flags = zip(("terminated", "truncated"), outcomes[-1][2:])
-            lines.append(f"{start}{route}, {' and '.join(name for name, up in flags if up)}")
-        return "\n".join(["episodes served, as state →(reward) state:", *lines])
+        lines = ["a scripted environment, which serves these steps whatever the actions:"]
+        for number, (start, outcomes) in enumerate(self.episodes[:_EPISODES_SHOWN], 1):
+            moves = "".join(f"; reward {reward:g}, state {s}" for s, reward, _, _ in outcomes)
+            ending = Step(0, 0, 0, 0, *outcomes[-1][2:]).ending
+            lines.append(f"episode {number}: starts in state {start}{moves} ({ending})")
+        if len(self.episodes) > _EPISODES_SHOWN:
+            lines.append(f"and {len(self.episodes) - _EPISODES_SHOWN} more episodes")
+        return "\n".join(lines)
 
     def _outcomes(self) -> list[Any]:
         return self.episodes[self.episode][1]

@@ -13,6 +13,7 @@ TOLERANCE = 1e-4
 """Relative, or absolute below 1: a thousand times float32's rounding, and far below any slip."""
 FALSE_ALARM = 1e-8
 """The most that one statistical test can fail a right answer. An exercise has at most 100."""
+_ITEMS_SHOWN, _ROWS_SHOWN = 24, 8
 
 
 @packable
@@ -55,10 +56,11 @@ def difference(expected: Any, got: Any, place: str = "the result") -> Difference
         if any(difference(option, got) is None for option in expected.options):
             return None
         return _mismatch(place, " or ".join(map(show, expected.options)), got)
-    if (wanted := _numbers(expected)) is not None:
+    # The items of a tuple are separate results, not the rows of a table.
+    if not isinstance(expected, tuple) and (wanted := as_numbers(expected)) is not None:
         return _numeric_difference(wanted, got, place)
-    if isinstance(expected, list):
-        if not isinstance(got, list) or len(got) != len(expected):
+    if isinstance(expected, list | tuple):
+        if not isinstance(got, list | tuple) or len(got) != len(expected):
             return _mismatch(place, f"{len(expected)} items", got)
         pairs = [(f"item {k} of {place}", *pair) for k, pair in enumerate(zip(expected, got))]
     elif isinstance(expected, dict):
@@ -77,20 +79,24 @@ def show(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, list | tuple):
-        items = [*map(show, value[:24]), *["…"] * (len(value) > 24)]
+        most = _ROWS_SHOWN if value and isinstance(value[0], list) else _ITEMS_SHOWN
+        items = [show(item) for item in value[:most]]
+        if len(value) > most:
+            items.append(f"and {len(value) - most} more")
         text = ("[{}]" if isinstance(value, list) else "({})").format(", ".join(items))
     elif isinstance(value, dict):
         text = "{" + ", ".join(f"{key}: {show(item)}" for key, item in value.items()) + "}"
     else:
         text = "a random generator" if isinstance(value, np.random.Generator) else repr(value)
-    return text if len(text) <= 700 else text[:700] + "…"
+    return text if len(text) <= 1500 else text[:1500] + "…"
 
 
 def _mismatch(place: str, expected: str, got: Any) -> Difference:
     return Difference(f"For {place}, expected {expected} but got {show(got)}.")
 
 
-def _numbers(value: Any) -> np.ndarray | None:
+def as_numbers(value: Any) -> np.ndarray | None:
+    """Return a number, or nested lists of them, as an array. Anything else gives None."""
     try:
         array = np.array(value)
     except ValueError:  # It is ragged.
@@ -99,7 +105,7 @@ def _numbers(value: Any) -> np.ndarray | None:
 
 
 def _numeric_difference(wanted: np.ndarray, got: Any, place: str) -> Difference | None:
-    actual = _numbers(got)
+    actual = as_numbers(got)
     kind = f"an array of shape {wanted.shape}" if wanted.ndim else "a single number"
     if actual is None:
         return _mismatch(place, kind, got)

@@ -1,10 +1,11 @@
 """Verdict: compare observations with an answer key, give credit and name the mistake."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from mfrl_utils.checks.cases import Call, Script, Step
+from mfrl_utils.checks.cases import Call, Script
 from mfrl_utils.checks.comparison import Difference, difference, show
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.packing import packable
@@ -44,6 +45,13 @@ class Trial:
     judge: Judge | None = None
     mistaken: list[Observation] = field(default_factory=list)
     """What each of the key's `mistakes` does here. A judged trial has none."""
+    tables: list[Any] = field(default_factory=list)
+    """For a learner on a visible case, the right table at the start and after each step."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether its result owes nothing to chance."""
+        return not (self.judge or self.call.draws)
 
 
 @packable
@@ -58,6 +66,9 @@ class Key:
     mistakes: list[Diagnosis]
     earlier: list[str]
     """The functions of the lesson's earlier exercises, which an answer may call."""
+    shorter: list[Trial] = field(default_factory=list)
+    simpler: list[Trial] = field(default_factory=list)
+    """Unscored variants of the visible trials, from `explanation.probes`."""
 
 
 Status = Literal["passed", "failed", "blank", "error", "reference", "limit"]
@@ -116,7 +127,7 @@ def decide(key: Key, observations: Sequence[Observation]) -> Verdict:
         return blank(key.function)
 
     pairs = list(zip(key.trials, observations))
-    failures = [(trial, seen, found) for trial, seen in pairs if (found := _fault(trial, seen))]
+    failures = [(trial, seen, found) for trial, seen in pairs if (found := fault(trial, seen))]
     failed = {trial.part for trial in key.trials[len(pairs) :]} | {t.part for t, _, _ in failures}
     tried = {trial.part for trial in key.trials}
     verdict = Verdict(key.function, "passed", {p: p not in failed for p in key.parts if p in tried})
@@ -127,16 +138,17 @@ def decide(key: Key, observations: Sequence[Observation]) -> Verdict:
     if not failures:
         return verdict
 
-    trial, seen, found = failures[0]
+    named, part = _matching_mistake(key, pairs, [trial.part for trial, _, _ in failures])
+    trial, seen, found = next(each for each in failures if each[0].part == part)
     if seen.error:
         verdict.status = "limit" if seen.error in ("TimeUp", "MemoryError") else "error"
         verdict.summary, verdict.code = _describe_error(seen, trial.visible), seen.line
     if trial.visible:
-        verdict.inputs = {name: show(value) for name, value in trial.call.arguments.items()}
+        verdict.inputs = shown_inputs(trial)
         verdict.difference = None if seen.error else found.difference
     elif not seen.error:
         verdict.summary = "fails a hidden case"
-    named = _matching_mistake(key, pairs) or found.diagnosis
+    named = named or found.diagnosis
     verdict.diagnosis = named and replace(named, section=named.section or key.section)
     return verdict
 
@@ -151,7 +163,12 @@ def with_stand_ins(own: Verdict, helped: Verdict, names: Sequence[str]) -> Verdi
     return helped
 
 
-def _fault(trial: Trial, seen: Observation) -> Finding | None:
+def shown_inputs(trial: Trial) -> dict[str, str]:
+    return {name: show(value) for name, value in trial.call.arguments.items()}
+
+
+def fault(trial: Trial, seen: Observation) -> Finding | None:
+    """Return why one trial failed, or None if it passed."""
     if seen.error:
         return Finding(Difference(seen.message))
     if seen.changed:
@@ -172,7 +189,7 @@ def _is_tally(value: Any, draws: int) -> bool:
 
 def departure(case: dict[str, Any], expected: Observation, seen: Observation) -> Difference | None:
     """Return the first way in which `seen` departs from `expected`: in an action, or the result."""
-    script = next((value for value in case.values() if isinstance(value, Script)), None)
+    script = Script.among(case)
     steps = script.steps(expected.actions) if script else []
     for t, (step, action) in enumerate(zip(steps, seen.actions)):
         if action != step.action:
@@ -182,34 +199,38 @@ def departure(case: dict[str, Any], expected: Observation, seen: Observation) ->
             )
     if len(seen.actions) != len(steps):
         return Difference(f"Expected {len(steps)} steps in env, but it took {len(seen.actions)}.")
-    found = difference(expected.value, seen.value)
-    if found and found.wrong and script:
-        found.text += _first_wrong_step(script, steps, found.wrong)
-    return found
+    return difference(expected.value, seen.value)
 
 
-def _first_wrong_step(script: Script, steps: list[Step], wrong: list[list[bool]]) -> str:
-    shape = len(wrong), len(wrong[0])
-    if shape not in ((script.states, script.actions), (1, script.states)):
-        return ""
-    for t, step in enumerate(steps):
-        if wrong[step.state][step.action] if shape[0] == script.states else wrong[0][step.state]:
-            return (
-                f" The first step whose entry ends up wrong is step {t + 1}: state {step.state}, "
-                f"action {step.action}, reward {step.reward:g}, next state {step.next_state}."
-            )
-    return ""
+Pairs = list[tuple[Trial, Observation]]
 
 
-def _matching_mistake(key: Key, pairs: list[tuple[Trial, Observation]]) -> Diagnosis | None:
-    """Return the one mistake that explains every result, or None rather than a guess."""
-    matches = []
-    for k, mistake in enumerate(key.mistakes):
-        compared = [(trial, seen, trial.mistaken[k]) for trial, seen in pairs if trial.mistaken]
-        alike = all(_alike(trial, wrong, seen) for trial, seen, wrong in compared)
-        if alike and any(t.expected and not _alike(t, t.expected, seen) for t, seen, _ in compared):
-            matches.append(mistake)
-    return matches[0] if len(matches) == 1 else None
+def _matching_mistake(key: Key, pairs: Pairs, failed: list[str]) -> tuple[Diagnosis | None, str]:
+    """Return the one mistake that explains the results, if any, and the failed part to show.
+
+    Of two faults, one may act alone in some part. A single case is too little to go by, and so
+    is the type of an exception, unless every part agrees.
+    """
+    if matches := _mistakes_like(key, pairs):
+        return matches[0] if len(matches) == 1 else None, failed[0]
+    for part in dict.fromkeys(failed):
+        own = [(trial, seen) for trial, seen in pairs if trial.part == part]
+        is_telling = all(seen.error in ("", "MisusedEnvError") for _, seen in own)
+        if is_telling and len(own) > 1 and len(matches := _mistakes_like(key, own)) == 1:
+            return matches[0], part
+    return None, failed[0]
+
+
+def _mistakes_like(key: Key, pairs: Pairs) -> list[Diagnosis]:
+    """Return the mistakes that give all these results, of which at least one is wrong."""
+    compared = [(trial, seen) for trial, seen in pairs if trial.mistaken]
+    if all(not trial.expected or _alike(trial, trial.expected, seen) for trial, seen in compared):
+        return []
+    return [
+        mistake
+        for k, mistake in enumerate(key.mistakes)
+        if all(_alike(trial, trial.mistaken[k], seen) for trial, seen in compared)
+    ]
 
 
 def _alike(trial: Trial, model: Observation, seen: Observation) -> bool:
@@ -221,8 +242,10 @@ def _alike(trial: Trial, model: Observation, seen: Observation) -> bool:
 
 def _describe_error(seen: Observation, visible: bool) -> str:
     where = f" at {seen.where}" if seen.where else ""
+    if seen.error == "TimeUp" and re.search(r"\b(sleep|input)\(", seen.line):
+        return f"timed out{where}. A check does not wait for `sleep` or `input`: remove it"
     if seen.error == "TimeUp":
-        return f"timed out{where}. Is there a loop that never ends?"
+        return f"timed out{where}. Is there a loop that never ends, or a call that waits?"
     if not visible:  # The message could quote the case.
         return f"raised {seen.error} on a hidden case{where}"
     return f"raised {seen.error}{where}: {seen.message}"

@@ -12,7 +12,7 @@ from mfrl_utils.checks import notebook
 from mfrl_utils.checks.comparison import FALSE_ALARM, Distribution, difference
 from mfrl_utils.checks.observation import plain
 from mfrl_utils.checks.packing import pack, unpack
-from mfrl_utils.checks.report import as_html, as_text
+from mfrl_utils.checks.report import as_html
 from tests.answers import namespace_with, run, verdict_on
 from tests.sample_class import answer
 
@@ -74,12 +74,11 @@ def test_an_unknown_mistake_is_shown_but_not_named():
     assert "reward" in verdict.inputs
 
 
-def test_a_wrong_table_is_pictured_with_the_first_step_that_went_wrong():
+def test_a_wrong_table_is_pictured():
     source = answer("control.q_learning", "Treats a time limit as terminal")
     verdict = verdict_on("control.q_learning", source, None)
     assert np.any(verdict.difference.wrong)
     assert not np.all(verdict.difference.wrong)
-    assert "first step" in as_text(verdict)
     assert "<table" in as_html(verdict)
 
 
