@@ -29,10 +29,6 @@ def load(entry: str) -> Entry:
 
 def serve(function: Entry, connection: socket.socket, impose: Impose | None = None) -> NoReturn:
     """Answer one request and exit. No student is blamed for a failure before the greeting."""
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for standard_stream in range(3):
-        os.dup2(nothing, standard_stream)
-    os.close(nothing)
     channel = Channel(connection.makefile("rb").read, connection.sendall)
     connection.sendall(GREETING.pack(os.getpid()))
     try:
@@ -43,6 +39,10 @@ def serve(function: Entry, connection: socket.socket, impose: Impose | None = No
 
 def answer(function: Entry, channel: Channel, impose: Impose | None) -> Kind:
     """Read the request and call `function`. Return the kind of the last frame to send."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for standard_stream in range(3):
+        os.dup2(nothing, standard_stream)
+    os.close(nothing)
     random.seed(0)
     numpy.random.seed(0)  # noqa: NPY002
     sys.dont_write_bytecode = True

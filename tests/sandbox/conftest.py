@@ -11,14 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from autograder.sandbox import Ending, Limits, Sandbox
+from autograder.sandbox import Limits, Sandbox
 from autograder.sandbox.environment import OWN_PACKAGES, package_folder
 
 HERE = Path(__file__).parent
 ENTRY = "sandbox_entry:execute"
 NOBODY = 65534
 
-collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
+PORTABLE = ("test_promises.py", "test_wasm.py", "test_wasm_runtime.py")
+
+if sys.platform != "linux":
+    collect_ignore = [path.name for path in HERE.glob("test_*.py") if path.name not in PORTABLE]
 
 
 @pytest.fixture(scope="session")
@@ -26,12 +29,18 @@ def open_sandbox():
     """Makes sandboxes whose children execute the code that they are sent."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "path", [*sys.path, str(HERE)])
-        yield lambda **options: Sandbox(ENTRY, **options)
+        yield lambda **options: Sandbox(ENTRY, **{"choice": "native"} | options)
 
 
 @pytest.fixture(scope="session")
 def sandbox(open_sandbox):
     with open_sandbox() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def wasm(open_sandbox):
+    with open_sandbox(choice="wasm") as opened:
         yield opened
 
 
@@ -106,8 +115,10 @@ class Grader:
 
     def run(self, *job, **limits):
         self.submit(*job, **limits)
-        ending, messages = json.loads(self.process.stdout.readline())
-        return Ending(*ending), messages
+        return tuple(json.loads(self.process.stdout.readline()))
+
+    def error_of(self, code, **limits):
+        return self.run(f"error_of({code!r})", **limits)[1][0]
 
 
 @pytest.fixture(scope="session")

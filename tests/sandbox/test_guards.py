@@ -1,4 +1,4 @@
-"""Each forbidden act is tried confined, and unconfined as a control, on things made here."""
+"""Each way round the native guards is tried confined, and unconfined as a control."""
 
 import os
 import socket
@@ -125,24 +125,24 @@ def snapshot(folder):
     return {path: path.lstat().st_ctime_ns for path in (folder, *folder.iterdir())}
 
 
-def try_each(grader, confined):
+def try_each(grader, choice):
     with targets(grader) as names:
         before = snapshot(names["home"])
-        options = {"confined": confined, "readable": [names["shared"]]}
+        options = {"choice": choice, "readable": [names["shared"]]}
         attempts = ATTEMPTS | OPTIONAL_ATTEMPTS
         ending, results = grader.run(TRY_EACH, names | {"attempts": attempts}, options)
-        assert ending.kind == "finished", ending
+        assert ending == "finished", ending
         return dict(results) | {"files changed": snapshot(names["home"]) != before}
 
 
 @pytest.fixture(scope="module")
 def confined(grader):
-    return try_each(grader, confined=True)
+    return try_each(grader, choice="native")
 
 
 @pytest.fixture(scope="module")
 def control(grader):
-    return try_each(grader, confined=False)
+    return try_each(grader, choice="unconfined")
 
 
 @pytest.mark.parametrize("attempt", ATTEMPTS | OPTIONAL_ATTEMPTS)
@@ -159,8 +159,8 @@ def test_all_the_attempts_together_change_no_file(confined, control):
 
 def test_only_an_unconfined_child_can_become_another_program(grader):
     code = "import os; os.execv('/bin/sh', ['sh', '-c', 'exit 7'])"
-    assert "PermissionError" in grader.run(code)[0].detail
-    assert "status 7" in grader.run(code, {}, {"confined": False})[0].detail
+    assert "PermissionError" in grader.error_of(code)
+    assert grader.run(f"error_of({code!r})", {}, {"choice": "unconfined"}) == ("crashed", [])
 
 
 def test_the_installed_grader_is_not_root(start_grader):
@@ -168,10 +168,10 @@ def test_the_installed_grader_is_not_root(start_grader):
     assert user != 0
 
 
-@pytest.mark.parametrize("confined", [True, False])
-def test_a_child_is_told_none_of_the_graders_variables_or_arguments(grader, confined):
+@pytest.mark.parametrize("choice", ["native", "unconfined"])
+def test_a_child_is_told_none_of_the_graders_variables_or_arguments(grader, choice):
     code = "import os, sys; channel.send([dict(os.environ), sys.orig_argv, os.getcwd()])"
-    _, [[variables, arguments, folder]] = grader.run(code, {}, {"confined": confined})
+    _, [[variables, arguments, folder]] = grader.run(code, {}, {"choice": choice})
     assert "secret-" not in str([variables, arguments])
     assert variables["HOME"] == variables["TMPDIR"] == folder != str(grader.folder)
 
@@ -212,7 +212,7 @@ def test_a_childs_memory_holds_nothing_of_earlier_runs_or_of_hidden_names(open_s
                 return [[int(end, 16) for end in span.split("-")] for span in spans]
 
         request = {"code": SEARCH_OWN_MEMORY, "names": {"parts": parts, **names}}
-        assert sandbox.run(request, Limits(), writable_regions).kind == "finished"
+        assert sandbox.run(request, Limits(), writable_regions) == "finished"
         return messages[1]
 
     with open_sandbox(hidden=[Path("/no-such-folder/student-name")]) as sandbox:

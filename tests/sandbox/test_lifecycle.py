@@ -40,16 +40,10 @@ def is_running(pid):
 
 def test_every_child_draws_the_same_numbers_and_hashes(sandbox, open_sandbox, run_in):
     code = "import random, numpy; channel.send([random.random(), numpy.random.rand(), hash('a')])"
-    with open_sandbox(confined=False) as unconfined:
+    with open_sandbox(choice="unconfined") as unconfined:
         first, *others = (run_in(box, code)[1] for box in (sandbox, sandbox, unconfined))
     assert first
     assert others == [first, first]
-
-
-def test_what_one_child_does_to_its_modules_does_not_reach_the_next(open_sandbox, run_in):
-    code = "import sys; m = sys.modules['colorsys']; channel.send(hasattr(m, 'mark')); m.mark = 1"
-    with open_sandbox(preload=["colorsys"]) as sandbox:
-        assert [run_in(sandbox, code)[1] for _ in range(2)] == [[False], [False]]
 
 
 def test_runs_leak_no_descriptors(sandbox, run_in):
@@ -61,19 +55,17 @@ def test_runs_leak_no_descriptors(sandbox, run_in):
     assert [process.num_fds() for process in processes] == before
 
 
-@pytest.mark.parametrize("confined", [True, False])
+@pytest.mark.parametrize("choice", ["native", "unconfined"])
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
-def test_an_error_in_on_message_kills_the_child_and_propagates(
-    open_sandbox, run_in, confined, error
-):
+def test_an_error_in_on_message_kills_the_child_and_propagates(open_sandbox, run_in, choice, error):
     def fail(message):
         raise error(message[0])
 
-    with open_sandbox(confined=confined) as sandbox:
+    with open_sandbox(choice=choice) as sandbox:
         with pytest.raises(error) as raised:
             sandbox.run({"code": WHO_AND_WHERE}, Limits(), fail)
         assert not is_running(raised.value.args[0])
-        assert run_in(sandbox, "")[0].kind == "finished"
+        assert run_in(sandbox, "")[0] == "finished"
 
 
 def test_closing_leaves_no_process_and_no_folder(open_sandbox, run_in):
@@ -86,21 +78,21 @@ def test_closing_leaves_no_process_and_no_folder(open_sandbox, run_in):
 
 def test_a_process_started_by_an_unconfined_child_ends_with_it(open_sandbox, run_in):
     code = "import subprocess; channel.send(subprocess.Popen(['sleep', '60']).pid)"
-    with open_sandbox(confined=False) as sandbox:
+    with open_sandbox(choice="unconfined") as sandbox:
         _, [pid] = run_in(sandbox, code)
     eventually(lambda: not is_running(pid))
 
 
-@pytest.mark.parametrize("confined", [True, False])
-def test_nothing_runs_on_after_the_grader_is_killed(start_grader, confined):
+@pytest.mark.parametrize("choice", ["native", "unconfined"])
+def test_nothing_runs_on_after_the_grader_is_killed(start_grader, choice):
     grader = start_grader("checkout")
-    grader.submit("open('started', 'w')\nwhile True: pass", {}, {"confined": confined})
+    grader.submit("open('started', 'w')\nwhile True: pass", {}, {"choice": choice})
     eventually(lambda: any(grader.folder.rglob("started")))
     descendants = psutil.Process(grader.process.pid).children(recursive=True)
-    assert len(descendants) == (2 if confined else 1)
+    assert len(descendants) == (2 if choice == "native" else 1)
     grader.process.kill()
     eventually(lambda: not any(is_running(process.pid) for process in descendants))
-    if confined:
+    if choice == "native":
         assert not any(grader.folder.iterdir())
 
 
@@ -108,7 +100,7 @@ def test_a_fork_server_that_died_between_runs_is_replaced(open_sandbox, run_in):
     with open_sandbox() as sandbox:
         _, [[_, server, _]] = run_in(sandbox, WHO_AND_WHERE)
         psutil.Process(server).kill()
-        assert run_in(sandbox, "channel.send(1)") == (("finished", ""), [1])
+        assert run_in(sandbox, "channel.send(1)") == ("finished", [1])
 
 
 def test_a_fork_server_that_dies_during_a_run_is_not_blamed_on_the_child(open_sandbox, run_in):
@@ -122,14 +114,14 @@ def test_a_fork_server_that_dies_during_a_run_is_not_blamed_on_the_child(open_sa
         with pytest.raises(SandboxError, match="fork server"):
             sandbox.run({"code": f"{WHO_AND_WHERE}\nwhile True: pass"}, Limits(), kill_server)
         eventually(lambda: not is_running(children[0]))
-        assert run_in(sandbox, "")[0].kind == "finished"
+        assert run_in(sandbox, "")[0] == "finished"
 
 
-@pytest.mark.parametrize("confined", [True, False])
-def test_an_entry_that_does_not_import_is_reported_with_its_cause(confined):
+@pytest.mark.parametrize("choice", ["native", "unconfined"])
+def test_an_entry_that_does_not_import_is_reported_with_its_cause(choice):
     with (
         pytest.raises(SandboxError, match="No module named 'absent'"),
-        Sandbox("absent:entry", confined=confined) as sandbox,
+        Sandbox("absent:entry", choice=choice) as sandbox,
     ):
         sandbox.run(None, Limits(), print)
 
@@ -167,7 +159,7 @@ def test_missing_or_faulty_confinement_is_refused_with_the_ways_forward(
         open_sandbox()
     message = str(pickle.loads(pickle.dumps(raised.value)))
     assert message == str(raised.value)
-    assert all(words in message for words in (cause, "WSL2", "container", "--unconfined"))
+    assert all(words in message for words in (cause, "--sandbox auto", "--unconfined"))
     assert not os.listdir(tmp_path)
 
 
@@ -176,6 +168,6 @@ def test_the_package_imports_without_the_modules_that_windows_lacks():
 import sys, psutil, selectors, signal, subprocess
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios"]))
 del signal.SIGKILL, signal.SIGSTOP, selectors.PollSelector
-import autograder.sandbox, autograder.sandbox.spawned_main"""
+import autograder.sandbox.spawned_main, autograder.sandbox.wasm.launcher"""
     root = Path(__file__).parents[2]
     assert subprocess.run([sys.executable, "-c", code], cwd=root).returncode == 0

@@ -66,8 +66,8 @@ EXCESSES = {
 def test_a_child_is_ended_for(grader, excess):
     kind, code = EXCESSES[excess]
     ending, messages = grader.run(PRELUDE + code, **{LIMIT_OF[kind]: TIGHT[LIMIT_OF[kind]]})
-    assert (ending.kind, messages[0]) == (kind, "before")
-    assert grader.run("import os; channel.send(os.listdir())") == (("finished", ""), [[]])
+    assert (ending, messages[0]) == (kind, "before")
+    assert grader.run("import os; channel.send(os.listdir())") == ("finished", [[]])
 
 
 @pytest.mark.parametrize(
@@ -75,53 +75,52 @@ def test_a_child_is_ended_for(grader, excess):
 )
 def test_an_unconfined_child_is_ended_for(open_sandbox, run_in, excess):
     kind, code = EXCESSES[excess]
-    with open_sandbox(confined=False) as sandbox:
+    with open_sandbox(choice="unconfined") as sandbox:
         ending, messages = run_in(
             sandbox, PRELUDE + code, **{LIMIT_OF[kind]: TIGHT[LIMIT_OF[kind]]}
         )
-    assert (ending.kind, messages[0]) == (kind, "before")
+    assert (ending, messages[0]) == (kind, "before")
 
 
-@pytest.mark.parametrize("confined", [True, False])
-def test_a_child_within_every_limit_finishes(grader, confined):
+@pytest.mark.parametrize("choice", ["native", "unconfined"])
+def test_a_child_within_every_limit_finishes(grader, choice):
     code = "data = b'x' * 2**25; open('a', 'wb').write(data[:2**20]); channel.send('x' * 10**6)"
     limits = TIGHT | {"cpu_seconds": 2}
-    ending, _ = grader.run(
-        f"{PRELUDE}{code}; time.sleep(0.1)", {}, {"confined": confined}, **limits
-    )
-    assert ending.kind == "finished"
+    ending, _ = grader.run(f"{PRELUDE}{code}; time.sleep(0.1)", {}, {"choice": choice}, **limits)
+    assert ending == "finished"
 
 
 def test_a_tree_too_deep_for_any_path_is_refused_and_cleared(grader):
     code = "import os\nfor _ in range(2500): os.mkdir('d', 0o700); os.chdir('d')\nos.mkdir('e', 0)"
-    assert grader.run(code)[0].kind == "disk"
+    assert grader.run(code)[0] == "disk"
     assert grader.run("import os; channel.send(os.listdir())")[1] == [[]]
 
 
 def test_shared_memory_counts_and_the_limit_cannot_be_raised(grader):
     code = "import mmap; mmap.mmap(-1, 2**27)"
-    assert grader.run(code)[0].kind == "finished"
-    assert "Cannot allocate memory" in grader.run(code, memory_mb=64)[0].detail
+    assert grader.run(code)[0] == "finished"
+    assert "Cannot allocate memory" in grader.error_of(code, memory_mb=64)
     code = "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))"
-    assert "not allowed to raise" in grader.run(code)[0].detail
+    assert "not allowed to raise" in grader.error_of(code)
 
 
 def test_threads_are_limited(grader):
     code = """
 threading.stack_size(2**16)
 for _ in range(300): threading.Thread(target=time.sleep, args=[60]).start()"""
-    assert "threads" in grader.run(PRELUDE + code + STAY)[0].detail
+    assert grader.run(PRELUDE + code + STAY)[0] == "memory"
 
 
 def test_printing_costs_nothing_and_there_is_no_input(sandbox, run_in):
-    code = "import sys\nfor s in sys.stdout, sys.stderr: print('x' * 2**22, file=s)\ninput()"
-    assert "EOFError" in run_in(sandbox, code, output_mb=1, disk_mb=1)[0].detail
+    code = "import sys\nfor s in sys.stdout, sys.stderr: print('x' * 2**22, file=s)"
+    _, [error] = run_in(sandbox, f"{code}\nerror_of('input()')", output_mb=1, disk_mb=1)
+    assert "EOFError" in error
 
 
 def test_time_in_on_message_is_not_the_childs(sandbox):
     request = {"code": "channel.ask(0); channel.ask(0)"}
     ending = sandbox.run(request, Limits(cpu_seconds=0.1), lambda _: time.sleep(0.2))
-    assert ending.kind == "finished"
+    assert ending == "finished"
 
 
 def test_a_child_cannot_fill_the_disk_while_the_grader_is_in_on_message(sandbox):
@@ -136,14 +135,14 @@ def test_a_child_cannot_fill_the_disk_while_the_grader_is_in_on_message(sandbox)
 def test_a_backlog_of_quick_messages_does_not_put_off_the_checks(sandbox):
     code = """
 import time
-channel._connection.sendall(frame * 200)
+channel._transmit(frame * 200)
 time.sleep(0.05)
 for name in "abc": open(name, "wb").write(bytes(2**19))
 time.sleep(0.5)
 channel.send("unchecked")"""
     request, seen = {"code": f"frame = {encode(Kind.TELL, 0)!r}{code}"}, []
     ending = sandbox.run(request, Limits(disk_mb=1), lambda m: (time.sleep(0.005), seen.append(m)))
-    assert ending.kind == "disk"
+    assert ending == "disk"
     assert "unchecked" not in seen
 
 
@@ -172,7 +171,7 @@ channel.send(time.monotonic() - started)"""
         for rival in rivals:
             rival.kill()
             rival.wait()
-    assert ending.kind == "finished"
+    assert ending == "finished"
     assert messages[1] > 0.15, "the child was never kept waiting, so this proved nothing"
 
 

@@ -15,7 +15,7 @@ json_values = st.recursive(
     lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
     max_leaves=10,
 )
-SEND_RAW = "channel.send('before'); channel._connection.sendall(bytes.fromhex(raw)); os._exit(0)"
+SEND_RAW = "channel.send('before'); channel._transmit(bytes.fromhex(raw)); os._exit(0)"
 
 
 def frame(payload, kind=Kind.TELL):
@@ -31,16 +31,16 @@ def test_any_json_value_survives_both_directions(sandbox, request_value, reply):
     messages = []
     request = {"code": "channel.send(channel.ask(value))", "names": {"value": request_value}}
     ending = sandbox.run(request, Limits(), lambda message: messages.append(message) or reply)
-    assert ending.kind == "finished"
+    assert ending == "finished"
     assert json.dumps(messages) == json.dumps([request_value, reply])
 
 
-@pytest.mark.parametrize("confined", [True, False])
-def test_values_larger_than_the_sockets_buffer_survive(open_sandbox, confined):
+@pytest.mark.parametrize("choice", ["native", "unconfined"])
+def test_values_larger_than_the_sockets_buffer_survive(open_sandbox, choice):
     messages = []
     code = "channel.send([channel.ask(text) == text * 2, float('nan')])"
     request = {"code": code, "names": {"text": "é" * 10**6}}
-    with open_sandbox(confined=confined) as sandbox:
+    with open_sandbox(choice=choice) as sandbox:
         sandbox.run(request, Limits(), lambda message: messages.append(message) or message * 2)
     assert messages[1][0] is True
     assert math.isnan(messages[1][1])
@@ -56,7 +56,7 @@ def test_values_larger_than_the_sockets_buffer_survive(open_sandbox, confined):
 def test_no_bytes_from_a_child_raise_in_the_grader(sandbox, run_in, pieces):
     ending, messages = send_raw(run_in, sandbox, b"".join(pieces))
     assert messages[0] == "before"
-    assert ending.kind in ("finished", "crashed", "output", "memory")
+    assert ending in ("finished", "crashed", "output", "memory")
 
 
 BAD_FRAMES = {
@@ -72,8 +72,7 @@ BAD_FRAMES = {
 @pytest.mark.parametrize("fault", BAD_FRAMES)
 def test_a_bad_message_ends_the_child_and_nothing_after_it_arrives(sandbox, run_in, fault):
     ending, messages = send_raw(run_in, sandbox, BAD_FRAMES[fault] + frame(b'"after"'))
-    assert (ending.kind, messages) == ("crashed", ["before"])
-    assert "cannot be read" in ending.detail
+    assert (ending, messages) == ("crashed", ["before"])
 
 
 def test_a_message_at_the_depth_limit_arrives(sandbox, run_in):
@@ -82,7 +81,7 @@ def test_a_message_at_the_depth_limit_arrives(sandbox, run_in):
 
 
 def test_an_announced_size_is_refused_before_it_is_read(sandbox, run_in):
-    assert send_raw(run_in, sandbox, HEADER.pack(Kind.TELL, 2**60))[0].kind == "output"
+    assert send_raw(run_in, sandbox, HEADER.pack(Kind.TELL, 2**60))[0] == "output"
 
 
 def test_text_arrives_fit_to_be_written_as_utf_8(sandbox, run_in):
@@ -91,35 +90,31 @@ def test_text_arrives_fit_to_be_written_as_utf_8(sandbox, run_in):
 
 def test_a_child_that_never_reads_its_reply_does_not_block_the_grader(sandbox):
     request = {"code": "import time; channel.write(2, None); time.sleep(60)"}
-    assert sandbox.run(request, Limits(cpu_seconds=0.1), lambda _: "x" * 10**7).kind == "time"
+    assert sandbox.run(request, Limits(cpu_seconds=0.1), lambda _: "x" * 10**7) == "time"
 
 
 @pytest.mark.parametrize(
-    ("death", "detail"),
+    "death",
     [
-        ("raise KeyError('state')", "KeyError: 'state'"),
-        ("raise SystemExit(0)", "SystemExit"),
-        ("channel.send({1})", "not JSON serializable"),
-        ("os._exit(0)", "status 0"),
-        ("os.abort()", "Abort"),
-        ("ctypes.string_at(0)", "Segmentation fault"),
-        ("os.closerange(3, 256); time.sleep(60)", "died"),
-        (
-            "threading.Thread(target=time.sleep, args=[60]).start()\n"
-            "ctypes.CDLL(None).pthread_exit(None)",
-            "process",
-        ),
+        "raise KeyError('state')",
+        "raise SystemExit(0)",
+        "channel.send({1})",
+        "os._exit(0)",
+        "os.abort()",
+        "ctypes.string_at(0)",
+        "os.closerange(3, 256); time.sleep(60)",
+        "threading.Thread(target=time.sleep, args=[60]).start()\n"
+        "ctypes.CDLL(None).pthread_exit(None)",
     ],
 )
-def test_every_message_before_a_crash_arrives(sandbox, run_in, death, detail):
+def test_every_message_before_a_crash_arrives(sandbox, run_in, death):
     code = f"import ctypes, os, threading, time\nfor n in range(300): channel.send(n)\n{death}"
     ending, messages = run_in(sandbox, code)
-    assert (ending.kind, messages) == ("crashed", list(range(300)))
-    assert detail in ending.detail
+    assert (ending, messages) == ("crashed", list(range(300)))
 
 
 def test_threads_can_share_the_channel(sandbox):
     code = """
 from concurrent.futures import ThreadPoolExecutor
 assert list(ThreadPoolExecutor(8).map(channel.ask, range(200))) == list(range(0, 400, 2))"""
-    assert sandbox.run({"code": code}, Limits(), lambda n: 2 * n).kind == "finished"
+    assert sandbox.run({"code": code}, Limits(), lambda n: 2 * n) == "finished"

@@ -74,7 +74,7 @@ def test_of_our_own_package_only_the_readable_parts_import(start_grader, layout)
     if layout == "course holds the environment":
         options["hidden"] = [grader.packages.parents[3]]
     modules = ["mfrl_utils.lone", "mfrl_utils.lent.part", "tqdm", "sqlite3", "mfrl_utils.key"]
-    _, control = grader.run(IMPORT_EACH, {"modules": modules}, {"confined": False})
+    _, control = grader.run(IMPORT_EACH, {"modules": modules}, {"choice": "unconfined"})
     assert control == [True] * 5
     assert grader.run(IMPORT_EACH, {"modules": modules}, options)[1] == [True] * 4 + [False]
     copies = [package / "key.py", grader.packages / "mfrl_utils/__init__.py"]
@@ -123,7 +123,7 @@ HONEST_WORK = {
 @pytest.mark.parametrize("work", HONEST_WORK)
 def test_honest_work_runs_confined(sandbox, run_in, work):
     ending, messages = run_in(sandbox, f"{HONEST_WORK[work]}\nchannel.send(result)")
-    assert (ending, messages) == (("finished", ""), [4])
+    assert (ending, messages) == ("finished", [4])
 
 
 def test_files_cannot_be_emptied_under_the_first_version_of_landlock(
@@ -138,5 +138,6 @@ def test_files_cannot_be_emptied_under_the_first_version_of_landlock(
             f"open(path, {os.O_TRUNC})",
             "open(path, 3 | os.O_TRUNC)",
         ):
-            assert "PermissionError" in run_in(sandbox, f"import os; os.{attempt}", names)[0].detail
+            _, [error] = run_in(sandbox, f"import os; error_of('os.{attempt}')", names)
+            assert "PermissionError" in error
         assert run_in(sandbox, "channel.send(open(path).read())", names)[1] == ["value = 1"]

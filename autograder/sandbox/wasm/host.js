@@ -1,52 +1,62 @@
-// The program of a Deno process: `host.js snapshot|serve IMAGE [CANARY]`.
+// The program of a Deno process: `host.js snapshot IMAGE` or `host.js serve IMAGE CANARY`.
 //
 // `serve` runs one child after another, each in a new realm: a set of JavaScript globals with
 // none of Deno's interfaces. Only strings and numbers may enter a realm once its child runs,
 // because any object of this one would lead back here.
 //
 // Each record on stdout is a kind (1 byte), a length (4 bytes) and that many bytes. The grader
-// writes to stdin only to answer READ, and with one byte to start a child.
+// writes to stdin only to start a child, with one byte, and to answer READ.
 
+import { Buffer } from "node:buffer";
 import vm from "node:vm";
 
 const [READY, WRITE, READ, LAST_WRITE] = [1, 2, 3, 4];
+const COLLECT_ABOVE_BYTES = 300e6;
 const [mode, image, canary] = Deno.args;
 
 const readFile = (name) => Deno.readFileSync(`${image}/${name}`);
-const readText = (name) => new TextDecoder().decode(readFile(name));
-const names = ["pyodide.asm.wasm", "python_stdlib.zip", "site-packages.bin"];
-const files = new Map(names.map((name) => [name, readFile(name)]));
+const readText = (name) => Deno.readTextFileSync(`${image}/${name}`);
 const script = new vm.Script(readText("realm.js"));
-const [index, settings] = ["site-packages.json", "settings.json"].map(readText);
+const settings = readText("settings.json");
+const files = new Map(["python_stdlib.zip", "site-packages.bin"].map((n) => [n, readFile(n)]));
+// Compiled code cannot be changed, so every realm can use the same.
+const modules = JSON.parse(settings).modules.map(
+  (_, number) => new WebAssembly.Module(readFile(`${number}.wasm`)),
+);
 
-// V8 shares compiled code between equal modules only while one of them is alive.
-const compiled = new Map();
-
-/** Call the function `name` of a new realm, and return what it resolves to. */
-function inNewRealm(name, ...texts) {
-  // With a queue of promises of its own, a realm runs only when it is called.
-  const realm = vm.createContext(vm.constants.DONT_CONTEXTIFY, { microtaskMode: "afterEvaluate" });
+/** Have a new realm do `task`, and return the result. */
+function inNewRealm(task, snapshotText) {
+  const realm = vm.createContext(vm.constants.DONT_CONTEXTIFY, {
+    codeGeneration: { strings: false }, // New JavaScript could use `import`.
+    microtaskMode: "afterEvaluate", // With promises of its own, a realm runs only when called.
+  });
   const host = {
     size: (name) => files.get(name).length,
-    copy: (name, target) => Uint8Array.prototype.set.call(target, files.get(name)),
-    keep: (name, bytes) => compiled.has(name) || compiled.set(name, new WebAssembly.Module(bytes)),
+    copy: (name, target, start = 0) =>
+      target.set(files.get(name).subarray(start, start + target.length)),
+    module: (number, prototype) => Object.setPrototypeOf(modules[number], prototype),
     log: (text) => console.error(text),
     now: () => performance.now(),
     write: (text) => send(WRITE, text),
     read: receive,
   };
-  const outcome = script.runInContext(realm)(host, index, settings, name, ...texts);
+  const outcome = script.runInContext(realm)(host, settings, task, snapshotText);
   vm.runInContext("", realm); // Runs the promises.
   if (!outcome.value) throw new Error(`Pyodide did not start: ${outcome.error}`);
   return outcome.value;
 }
 
 function send(kind, text = "") {
-  const record = Buffer.allocUnsafe(5 + text.length);
+  const record = Buffer.alloc(5 + text.length);
   record.writeUInt8(kind);
   record.writeUInt32BE(text.length, 1);
   record.write(text, 5, "latin1");
   for (let done = 0; done < record.length; ) done += Deno.stdout.writeSync(record.subarray(done));
+}
+
+function receive() {
+  send(READ);
+  return readExactly(readExactly(4).readUInt32BE()).toString("latin1");
 }
 
 function readExactly(size) {
@@ -57,15 +67,10 @@ function readExactly(size) {
   return bytes;
 }
 
-function receive() {
-  send(READ);
-  return readExactly(readExactly(4).readUInt32BE()).toString("latin1");
-}
-
 function snapshot() {
-  const { memory, handles } = inNewRealm("snapshot");
-  Deno.writeFileSync(`${image}/memory.bin`, new Uint8Array(memory));
-  Deno.writeTextFileSync(`${image}/handles.json`, handles);
+  const { pages, description } = inNewRealm("snapshot");
+  Deno.writeFileSync(`${image}/memory.bin`, Buffer.concat(pages));
+  Deno.writeTextFileSync(`${image}/snapshot.json`, description);
 }
 
 /** Return what this process can still do that it should not, or nothing. */
@@ -89,20 +94,22 @@ function flaw() {
   return "";
 }
 
+function runChild(snapshotText) {
+  // V8 would let dead realms pile up, and a collection costs a third as much as a new one.
+  if (Deno.memoryUsage().rss > COLLECT_ABOVE_BYTES) gc();
+  const run = inNewRealm("restore", snapshotText);
+  send(READY);
+  const last = run();
+  if (typeof last !== "string") Deno.exit(1); // Python itself has ended or broken.
+  send(LAST_WRITE, last);
+}
+
 function serve() {
   files.set("memory.bin", readFile("memory.bin"));
-  const handles = readText("handles.json");
+  const snapshotText = readText("snapshot.json");
   Deno.permissions.revokeSync({ name: "read" });
   send(READY, flaw());
-  for (;;) {
-    readExactly(1);
-    const run = inNewRealm("restore", handles);
-    send(READY);
-    const last = run();
-    // Anything else means that Python itself has ended or broken.
-    if (typeof last !== "string") Deno.exit(typeof last === "number" ? last : 1);
-    send(LAST_WRITE, last);
-  }
+  while (readExactly(1)) runChild(snapshotText);
 }
 
 // Nothing here awaits. While the event loop never turns, no callback of a child's can run.

@@ -31,7 +31,8 @@ _GUEST_NEEDS = (
 )
 # Every compiled module that is imported before the snapshot.
 _LINKED_LIBRARIES = re.compile(r".*/(_multiarray_umath|_umath_linalg|random/\w+|_core)\.[\w-]+\.so")
-_CACHED_IMAGES = 4
+_REALM = deno.HOST.with_name("realm.js")
+_CACHED_IMAGES = 6
 
 
 def provide(
@@ -39,7 +40,7 @@ def provide(
 ) -> Path:
     """Put the image in the workspace, from the user's cache if it is there. Return its folder."""
     own_files = _own_files(entry, readable, hidden)
-    sources = [Path(__file__), deno.HOST, deno.HOST.with_name("realm.js")]
+    sources = [Path(__file__), Path(deno.__file__), deno.HOST, _REALM]
     fingerprint = digest(
         entry,
         *wasm_runtime.PYODIDE_FILES.values(),
@@ -72,32 +73,36 @@ def _store(image: Path, cached: Path) -> None:
 
 def _build(workspace: Workspace, image: Path, entry: str, own_files: dict[str, bytes]) -> None:
     runtime = wasm_runtime.fetch()
-    # Pyodide cannot take a snapshot once it has found the metadata of an installed package.
-    libraries = wasm_runtime.library_files()
-    packages = {name: data for name, data in libraries if ".dist-info/" not in name} | own_files
     lock = json.loads((runtime / "pyodide-lock.json").read_bytes())
-    python = lock["info"]["python"].rpartition(".")[0]
+    site = f"/lib/python{lock['info']['python'].rpartition('.')[0]}/site-packages"
+    files = {
+        f"{site}/{name}": data
+        for name, data in (*wasm_runtime.library_files(), *own_files.items())
+        # Pyodide cannot take a snapshot once it has found the metadata of a package.
+        if ".dist-info/" not in name
+    }
+    linked = {path: data for path, data in files.items() if _LINKED_LIBRARIES.fullmatch(path)}
+    files |= dict.fromkeys(linked, b"")  # Python need only find their names.
+    modules = {"main": (runtime / "pyodide.asm.wasm").read_bytes(), **linked}
     settings = {
-        "site_packages": f"/lib/python{python}/site-packages",
-        "linked_libraries": [name for name in packages if _LINKED_LIBRARIES.fullmatch(name)],
+        "files": [[path, len(data)] for path, data in files.items()],
+        "modules": list(modules),
         "lock": lock | {"packages": {}},
         "variables": {"PYTHONHASHSEED": "0"},
         "guest": _GUEST,
-        "start_up": f"__import__('importlib').import_module({_GUEST!r}).prepare({entry!r})",
+        "start_up": f"import {_GUEST}; {_GUEST}.prepare({entry!r})",
     }
     contents = {
         "settings.json": json.dumps(settings).encode(),
-        "site-packages.json": json.dumps([[n, len(data)] for n, data in packages.items()]).encode(),
-        "site-packages.bin": b"".join(packages.values()),
+        "site-packages.bin": b"".join(files.values()),
         "realm.js": _realm_script(runtime).encode(),
-        "pyodide.asm.wasm": (runtime / "pyodide.asm.wasm").read_bytes(),
         "python_stdlib.zip": (runtime / "python_stdlib.zip").read_bytes(),
+        **{f"{number}.wasm": data for number, data in enumerate(modules.values())},
     }
     image.mkdir()
     for name, data in contents.items():
         (image / name).write_bytes(data)
-    permissions = [f"--allow-{right}={deno.IMAGE}" for right in ("read", "write")]
-    with deno.start(workspace, permissions, deno.HOST, "snapshot", deno.IMAGE) as process:
+    with deno.start(workspace, ["read", "write"], deno.HOST, "snapshot", deno.IMAGE) as process:
         if process.wait():
             raise workspace.failure("Python in WebAssembly could not start.")
 
@@ -116,7 +121,7 @@ def _realm_script(runtime: Path) -> str:
             '"use strict";',
             as_function("importLoader", "pyodide.mjs", r"export\{(\w+) as .*", r"return \1;"),
             as_function("importEmscripten", "pyodide.asm.mjs", r"export default ", "return "),
-            deno.HOST.with_name("realm.js").read_text("utf-8"),
+            _REALM.read_text("utf-8"),
         ]
     )
 

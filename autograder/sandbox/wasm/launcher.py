@@ -106,7 +106,7 @@ class _Host:
         self._workspace = workspace
         self.process = deno.start(
             workspace,
-            [f"--allow-read={deno.IMAGE}"],
+            ["read"],
             *(deno.HOST, "serve", deno.IMAGE, workspace.log),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -1,22 +1,18 @@
 // What runs in each new realm. `image.py` puts Pyodide's two modules in front of it, as the
-// functions `importLoader` and `importEmscripten`. Its value is the function `start`.
+// functions `importLoader` and `importEmscripten`. The script's value is the function `start`.
 
-/** The little of a browser that Pyodide needs. */
+const PAGE = 4096;
+const WASM_PAGE = 65536;
+
+/** Define the little of a browser that Pyodide needs. */
 function defineGlobals(now, log) {
-  const fromCodes = (bytes) => {
-    const parts = [];
-    for (let at = 0; at < bytes.length; at += 8192) {
-      parts.push(String.fromCharCode.apply(null, bytes.subarray(at, at + 8192)));
-    }
-    return parts.join("");
-  };
   const nothing = () => {};
   Object.assign(globalThis, {
     window: {},
     // These two make Pyodide take its files from `readbuffer`.
     read: nothing,
     load: nothing,
-    // There is no event loop, here or below, so that nothing of a child can run once it returns.
+    // There is no event loop, so that nothing of a child can run once it has returned.
     setTimeout: nothing,
     clearTimeout: nothing,
     console: { log, warn: log, error: log },
@@ -37,132 +33,170 @@ function defineGlobals(now, log) {
         this.encoding = encoding;
       }
       decode(bytes) {
-        const codes = fromCodes(bytes);
-        return this.encoding === "latin1" ? codes : decodeURIComponent(escape(codes));
+        let text = "";
+        for (let at = 0; at < bytes.length; at += PAGE) {
+          text += String.fromCharCode.apply(null, bytes.subarray(at, at + PAGE));
+        }
+        return this.encoding === "latin1" ? text : decodeURIComponent(escape(text));
       }
     },
   });
-  WebAssembly.compile = async (bytes) => new WebAssembly.Module(bytes);
-  WebAssembly.instantiate = async (source, imports) => {
-    if (source instanceof WebAssembly.Module) return new WebAssembly.Instance(source, imports);
-    const module = new WebAssembly.Module(source);
-    return { module, instance: new WebAssembly.Instance(module, imports) };
-  };
   delete WebAssembly.Suspending;
 }
 
-function start(host, index, settingsText, task, handles) {
-  const settings = JSON.parse(settingsText);
-  const SITE = settings.site_packages;
-  let stage = "starting";
-
-  /** Call the host in such a way that not even one of its errors gets into this realm. */
-  function callHost(name, text) {
-    try {
-      if (stage !== "over") return host[name](text);
-    } catch {
-      // The new error below takes its place.
-    }
-    throw new Error("The grader cannot be reached.");
-  }
-
-  function file(name) {
+/** Start Pyodide with the image's files. `onReady(module)` is called just before Python runs. */
+async function loadPyodide(host, settings, options, onReady) {
+  const { Module, Instance } = WebAssembly;
+  const compiled = (number) => host.module(number, Module.prototype);
+  const file = (name) => {
     const bytes = new Uint8Array(host.size(name));
     host.copy(name, bytes);
     return bytes;
-  }
+  };
 
   function installPackages(module) {
     const bytes = file("site-packages.bin");
     let at = 0;
-    for (const [name, size] of JSON.parse(index)) {
-      const [path, content] = [`${SITE}/${name}`, bytes.subarray(at, (at += size))];
+    for (const [path, size] of settings.files) {
       module.FS.mkdirTree(module.PATH.dirname(path));
-      module.FS.writeFile(path, content, { canOwn: true });
-      // A snapshot holds addresses inside these libraries. Linked before Python starts, always in
-      // this order, they get the same addresses again.
-      if (settings.linked_libraries.includes(name)) {
-        host.keep(name, content);
-        module.preloadedWasm[path] = module.loadWebAssemblyModule(content, {}, path, {});
-      }
+      module.FS.writeFile(path, bytes.subarray(at, (at += size)), { canOwn: true });
     }
   }
 
-  function load(options, prepare) {
-    const log = (text) => void (stage === "starting" && callHost("log", `${text?.stack ?? text}`));
-    defineGlobals(() => callHost("now"), log);
-    globalThis.readbuffer = (path) => {
-      const name = path.slice(1);
-      const bytes = file(name);
-      if (name.endsWith(".wasm")) host.keep(name, bytes);
-      return bytes.buffer;
-    };
-    return importLoader()({
-      indexURL: "/",
-      lockFileContents: settings.lock,
-      env: settings.variables,
-      stdin: () => null,
-      stdout: log,
-      stderr: log,
-      createPyodideModule(module) {
-        module.preRun.push(installPackages, prepare);
-        return importEmscripten()(module);
-      },
-      ...options,
-    }).finally(() => delete globalThis.readbuffer);
-  }
-
-  async function snapshot() {
-    const pyodide = await load({ _makeSnapshot: true }, () => {});
-    pyodide.runPython(settings.start_up);
-    const handles = Object.entries(pyodide._module.LDSO.loadedLibsByHandle)
-      .map(([handle, library]) => [Number(handle), library.name])
-      .filter(([handle]) => handle);
-    for (const [, path] of handles) {
-      if (!pyodide._module.preloadedWasm[path]) throw new Error(`${path} is not linked early.`);
+  // A snapshot holds addresses inside these libraries. Linked before Python starts, always in
+  // this order, they get the same addresses again.
+  function linkLibraries(module) {
+    for (const [number, path] of [...settings.modules.entries()].slice(1)) {
+      const flags = { allowUndefined: true };
+      module.preloadedWasm[path] = module.loadWebAssemblyModule(compiled(number), flags, path, {});
     }
-    return { memory: pyodide.makeMemorySnapshot(), handles: JSON.stringify(handles) };
+    module.reportUndefinedSymbols();
   }
 
-  async function restore() {
-    const memory = file("memory.bin");
-    const pyodide = await load({ _loadSnapshot: memory }, (module) => module.growMemory(memory.length));
-    const module = pyodide._module;
-    for (const [handle, path] of JSON.parse(handles)) {
-      module.loadDynamicLibrary(path, { nodelete: true }, {}, handle);
+  // Pyodide is given no bytes for its main module, and so gets the one that is already compiled.
+  globalThis.readbuffer = (path) => (path.endsWith(".wasm") ? 0 : file(path.slice(1)).buffer);
+  WebAssembly.compile = async (bytes) => new Module(bytes);
+  WebAssembly.instantiate = async (source, imports) =>
+    source instanceof Module
+      ? new Instance(source, imports)
+      : { module: compiled(0), instance: new Instance(compiled(0), imports) };
+  const pyodide = await importLoader()({
+    indexURL: "/",
+    lockFileContents: settings.lock,
+    env: settings.variables,
+    stdin: () => null,
+    stdout: console.log,
+    stderr: console.log,
+    createPyodideModule(module) {
+      module.preRun.push(installPackages, linkLibraries);
+      module.onRuntimeInitialized = () => onReady(module);
+      return importEmscripten()(module);
+    },
+    ...options,
+  });
+  delete globalThis.readbuffer;
+  delete WebAssembly.instantiate;
+  return pyodide;
+}
+
+/** Import the entry, and return the pages of memory that a later realm cannot leave as zeros. */
+async function snapshot(host, settings) {
+  let fresh;
+  const keepFresh = (module) => (fresh = module.HEAPU8.slice());
+  const pyodide = await loadPyodide(host, settings, { _makeSnapshot: true }, keepFresh);
+  pyodide.runPython(settings.start_up);
+  const { LDSO, HEAPU8, preloadedWasm } = pyodide._module;
+  const libraries = Object.entries(LDSO.loadedLibsByHandle)
+    .map(([handle, library]) => [Number(handle), library.name])
+    .filter(([handle]) => handle);
+  for (const [, path] of libraries) {
+    if (!preloadedWasm[path]) throw new Error(`${path} must be among the linked libraries.`);
+  }
+  const whole = pyodide.makeMemorySnapshot();
+  const header = [...whole.subarray(0, -HEAPU8.length)];
+  const isUsed = (at) => [HEAPU8, fresh].some((heap) => heap.subarray(at, at + PAGE).some(Boolean));
+  const spans = [];
+  for (let at = 0; at < HEAPU8.length; at += PAGE) {
+    if (!isUsed(at)) continue;
+    if (spans.at(-1)?.[1] === at) spans.at(-1)[1] += PAGE;
+    else spans.push([at, at + PAGE]);
+  }
+  return {
+    pages: spans.map((span) => HEAPU8.subarray(...span)),
+    description: JSON.stringify({ header, size: HEAPU8.length, spans, libraries }),
+  };
+}
+
+/** Return a Pyodide as it was at the snapshot. */
+async function restore(host, settings, { header, size, spans, libraries }) {
+  // Pyodide would copy a whole snapshot twice. It is given the header alone.
+  function fillMemory(module) {
+    module.growMemory(size);
+    let at = 0;
+    for (const [start, end] of spans) {
+      host.copy("memory.bin", module.HEAPU8.subarray(start, end), at);
+      at += end - start;
     }
-    const serve = pyodide.pyimport(settings.guest).serve;
-    return () => {
-      stage = "running";
-      try {
-        return serve(
-          () => callHost("read"),
-          (text) => callHost("write", `${text}`),
-          (bytes) => limitMemory(module.memory, bytes),
-        );
-      } catch (error) {
-        return error?.status;
-      } finally {
-        stage = "over";
-      }
-    };
   }
-
-  const outcome = {};
-  ({ snapshot, restore })[task]().then(
-    (value) => (outcome.value = value),
-    (error) => (outcome.error = `${error?.stack ?? error}`),
-  );
-  return outcome;
+  const options = { _loadSnapshot: Uint8Array.from(header) };
+  const pyodide = await loadPyodide(host, settings, options, fillMemory);
+  for (const [handle, path] of libraries) {
+    pyodide._module.loadDynamicLibrary(path, { nodelete: true }, {}, handle);
+  }
+  return pyodide;
 }
 
 /** Let Python raise MemoryError at the limit. The grader measures the whole process as well. */
 function limitMemory(memory, allowance) {
   const ceiling = memory.buffer.byteLength + allowance;
   memory.grow = (pages) => {
-    if (memory.buffer.byteLength + pages * 65536 > ceiling) throw new RangeError("Out of memory.");
+    if (memory.buffer.byteLength + pages * WASM_PAGE > ceiling) throw new RangeError("No memory.");
     return WebAssembly.Memory.prototype.grow.call(memory, pages);
   };
+}
+
+/** Begin `task`. The object that this returns gets a `value` or an `error` once promises run. */
+function start(host, settingsText, task, snapshotText) {
+  const settings = JSON.parse(settingsText);
+  let hasChild = false;
+
+  /** Call the host in such a way that not even one of its errors gets into this realm. */
+  function callHost(name, text) {
+    try {
+      return host[name](text);
+    } catch {
+      throw new Error("The grader cannot be reached.");
+    }
+  }
+
+  async function prepareChild() {
+    const pyodide = await restore(host, settings, JSON.parse(snapshotText));
+    const { serve } = pyodide.pyimport(settings.guest);
+    for (const name of ["size", "copy", "module", "log"]) delete host[name];
+    return () => {
+      hasChild = true;
+      try {
+        return serve(
+          () => callHost("read"),
+          (text) => callHost("write", `${text}`),
+          (bytes) => limitMemory(pyodide._module.memory, bytes),
+        );
+      } catch {
+        return null;
+      }
+    };
+  }
+
+  defineGlobals(
+    () => callHost("now"),
+    (text) => void (hasChild || callHost("log", `${text?.stack ?? text}`)),
+  );
+  const outcome = {};
+  (task === "snapshot" ? snapshot(host, settings) : prepareChild()).then(
+    (value) => (outcome.value = value),
+    (error) => (outcome.error = `${error?.stack ?? error}`),
+  );
+  return outcome;
 }
 
 start;
