@@ -25,7 +25,6 @@ from autograder.sandbox.confine import Confinement
 from autograder.sandbox.environment import Workspace
 
 _ORPHAN_CHECK_SECONDS = 0.5
-_PF_EXITING = 4
 
 
 class Server:
@@ -88,9 +87,8 @@ class Server:
 
 
 def _is_dying(pid: int) -> bool:
-    """A process closes its socket a moment before it can be waited for, so ask for its flags."""
-    flags = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6]
-    return bool(int(flags) & _PF_EXITING)
+    """A process closes its socket before it can be waited for, but has its exit code by then."""
+    return Path(f"/proc/{pid}/stat").read_bytes().split()[-1] != b"0"
 
 
 def _fork(task: Callable[[], None]) -> int:
