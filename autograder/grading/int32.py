@@ -102,7 +102,9 @@ def _call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     owner = getattr(function, "__self__", None)
     if isinstance(owner, np.ndarray):
         _compare(result, lambda: getattr(_widened(owner), function.__name__)(*args, **kwargs))
-    elif isinstance(owner, np.ufunc) or getattr(function, "__module__", "").startswith("numpy"):
+    elif isinstance(owner, np.ufunc) or str(getattr(function, "__module__", "")).startswith(
+        "numpy"
+    ):
         _compare(result, lambda: function(_widened(args[0]), *args[1:], **kwargs))
     return result
 
