@@ -11,9 +11,9 @@ import sys
 import tomllib
 from pathlib import Path
 
-from autograder.lesson import lesson_name, lesson_names
+from benchmarks.answers import exercises, verdict_on
 from mfrl_utils.checks import notebook as checking
-from tests.answers import cells_of, exercises, verdict_on
+from mfrl_utils.checks.authoring.model import model_answers
 
 OPERATORS = {
     ast.Add: [ast.Sub, ast.Mult],
@@ -62,12 +62,12 @@ def alternatives(node):
 
 
 def mutants(source):
-    """Yield (description, source) for each mutant of the part that a student writes."""
-    lines, tree = source.splitlines(), ast.parse(source)
-    inside, written = False, set()
-    for number, line in enumerate(lines, 1):
-        inside = "BEGIN SOLUTION" in line or (inside and "END SOLUTION" not in line)
-        written |= {number} if inside else set()
+    """Yield (description, source) for each mutant of a function's body."""
+    tree = ast.parse(source)
+    function = tree.body[-1]
+    written = range(
+        function.body[1 if ast.get_docstring(function) else 0].lineno, function.end_lineno + 1
+    )
     names = {getattr(node, "id", getattr(node, "arg", None)) for node in ast.walk(tree)}
     original = ast.unparse(tree).splitlines()
 
@@ -99,7 +99,7 @@ def main(lessons):
         topic, function = exercise.split(".")
         path = Path(__file__).with_name("equivalent_mutants") / f"{topic}.toml"
         excused = tomllib.loads(path.read_text()).get(function, {}) if path.exists() else {}
-        for description, source in mutants(cells_of(exercise)[1]):
+        for description, source in mutants(model_answers(topic).source(function)):
             if verdict_on(exercise, source).credit < 1:
                 killed += 1
             elif description in excused:
@@ -114,4 +114,4 @@ def main(lessons):
 
 
 if __name__ == "__main__":
-    main([lesson_name(text) for text in sys.argv[1:]] or lesson_names())
+    main(sys.argv[1:])

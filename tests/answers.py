@@ -2,7 +2,6 @@
 
 import linecache
 from functools import cache
-from pathlib import Path
 
 from autograder.lesson import lesson_names, source_path
 from autograder.lesson.notebook import source_notebook
@@ -63,17 +62,3 @@ def namespace_with(lesson, *sources):
 def verdict_on(exercise, source="", seed=0):
     """Judge `source` in place of the model answer. A seed of None gives the visible check."""
     return assess(exercise, namespace_with(lesson_of(exercise), source), seed)
-
-
-STYLES = ("looped", "vectorised")
-
-
-@cache
-def _independent(topic, style):
-    path = Path(__file__).parent / "exercises" / "independent" / f"{topic}_{style}.py"
-    return run(path.read_text(encoding="utf-8"), {"__name__": "__main__"})
-
-
-def independent_verdict(exercise, style, seed):
-    """Judge an answer that was written without sight of the model answer or the check."""
-    return assess(exercise, _independent(exercise.partition(".")[0], style), seed)

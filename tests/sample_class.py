@@ -2,13 +2,13 @@
 
 import json
 import random
-import re
 from copy import deepcopy
 from functools import cache
-from importlib import import_module
 
 from autograder.lesson import ROOT
-from tests.answers import cells_of, exercises
+from mfrl_utils.checks.authoring.keys import find
+from mfrl_utils.checks.authoring.model import model_answers
+from tests.answers import exercises
 
 CONTROL = "05_control"
 
@@ -26,17 +26,14 @@ def blank(lesson=CONTROL):
 
 
 def edits_of(exercise):
-    topic, function = exercise.split(".")
-    return import_module(f"tests.exercises.edits.{topic}").EDITS.get(function, {})
+    """Return an exercise's mistakes by name."""
+    return {mistake.name: mistake for mistake in find(exercise)[0].mistakes}
 
 
 def answer(exercise, mistake=None):
     """Return the model answer as a student would have typed it, perhaps with a mistake."""
-    source, edit = cells_of(exercise)[1], edits_of(exercise)[mistake] if mistake else ()
-    for old, new in zip(edit[::2], edit[1::2]):
-        assert old in source
-        source = source.replace(old, new)
-    return re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", source).rstrip()
+    topic, name = exercise.split(".")
+    return model_answers(topic).source(name, mistake and edits_of(exercise)[mistake]).rstrip()
 
 
 def cell(notebook, grade_id):

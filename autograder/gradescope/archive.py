@@ -10,6 +10,7 @@ from pathlib import Path
 import autograder
 import mfrl_utils
 from autograder.grading.grader import Plan
+from mfrl_utils.checks.authoring import model
 
 _LIBRARIES = ("filelock", "gymnasium", "matplotlib", "numpy", "psutil", "scipy", "tqdm", "tzdata")
 MEMORY_MB = 400
@@ -55,4 +56,6 @@ def gradescope_zip(plan: Plan, python: str) -> bytes:
         for root in (Path(package.__path__[0]) for package in (mfrl_utils, autograder)):
             for path in sorted(root.rglob("*.py")):
                 archive.write(path, path.relative_to(root.parent))
+        for path in model.lesson_sources():  # The checks read the model answers from these.
+            archive.write(path, model.PACKAGED / path.name)
     return buffer.getvalue()

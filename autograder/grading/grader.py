@@ -17,6 +17,7 @@ from autograder.grading.attempt import attempt, discreet
 from autograder.intake import Document, Program, Task, extract
 from autograder.sandbox import Limits, Sandbox, SandboxChoice
 from mfrl_utils.checks.authoring import keys
+from mfrl_utils.checks.authoring.model import lesson_sources
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.packing import pack
 from mfrl_utils.checks.verdict import REFERENCE, Key, Verdict, blank, decide, with_stand_ins
@@ -27,9 +28,8 @@ from mfrl_utils.checks.withheld import student_files
 def code_version() -> str:
     """Return a fingerprint of this package's code, so that a changed check regrades."""
     roots = (Path(package.__path__[0]) for package in (mfrl_utils, autograder))
-    return digest(
-        *(path.read_text("utf-8") for root in roots for path in sorted(root.rglob("*.py")))
-    )
+    code = [path for root in roots for path in sorted(root.rglob("*.py"))]
+    return digest(*(path.read_text("utf-8") for path in [*code, *lesson_sources()]))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
 """Checking an answer in three separate steps: cases, observation and verdict.
 
-`authoring` and `exercises` hold the answers. Everything else may be given to students.
+This package holds no answer, so all of it may be given to students.
 """

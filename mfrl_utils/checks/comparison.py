@@ -26,15 +26,24 @@ class OneOf:
 
 @packable
 @dataclass
+class Indices:
+    """Stands, in an expected result, for whole numbers that will be used to index a table."""
+
+    values: list[int]
+
+
+@packable
+@dataclass
 class Distribution:
     """The expected result of a sampler: outcomes, and their probabilities."""
 
     outcomes: list[Any]
     probabilities: list[float]
+    are_indices: bool = False
 
     @classmethod
     def over_indices(cls, probabilities: Sequence[float] | np.ndarray) -> "Distribution":
-        return cls(list(range(len(probabilities))), [float(p) for p in probabilities])
+        return cls(list(range(len(probabilities))), [float(p) for p in probabilities], True)
 
 
 @dataclass
@@ -52,6 +61,8 @@ def difference(expected: Any, got: Any, place: str = "the result") -> Difference
     """Return the first difference, or None if `got` is as good as `expected`."""
     if isinstance(expected, Distribution):
         return _sampled_difference(expected, got)
+    if isinstance(expected, Indices):
+        return difference(expected.values, got, place) or _not_indices(got, place)
     if isinstance(expected, OneOf):
         if any(difference(option, got) is None for option in expected.options):
             return None
@@ -93,6 +104,15 @@ def show(value: Any) -> str:
 
 def _mismatch(place: str, expected: str, got: Any) -> Difference:
     return Difference(f"For {place}, expected {expected} but got {show(got)}.")
+
+
+def _not_indices(numbers: list[Any], place: str) -> Difference | None:
+    if not (wrong := [number for number in numbers if type(number) is not int]):
+        return None
+    return Difference(
+        f"For {place}, expected integers but got the {type(wrong[0]).__name__} {wrong[0]!r}. "
+        "Only an integer can index a table."
+    )
 
 
 def as_numbers(value: Any) -> np.ndarray | None:
@@ -138,6 +158,8 @@ def _sampled_difference(expected: Distribution, tally: Any) -> Difference | None
         if outcome not in expected.outcomes:
             return Difference(f"It returned {show(outcome)}, which is not a possible result.")
         counts[expected.outcomes.index(outcome)] += times
+    if expected.are_indices and (found := _not_indices([o for o, _ in tally], "the result")):
+        return found
     draws, threshold = sum(counts), math.log(2 * len(counts) / FALSE_ALARM)
     shares = [times / draws for times in counts]
     wrong = [draws * _kl(f, p) >= threshold for f, p in zip(shares, expected.probabilities)]

@@ -1,15 +1,18 @@
 """Replaying recorded results, so that a hand-out works without the modules that hold answers.
 
-`mfrl release` writes the recording beside this file, and small modules that call into it.
+`mfrl release` writes the recording beside this file, which is how a check knows that it is in a
+hand-out, and small modules that replay the experiments.
 """
 
 import json
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.observation import plain
 from mfrl_utils.checks.packing import unpack
 from mfrl_utils.checks.verdict import Key
@@ -21,6 +24,12 @@ class NotInHandout(Exception):
     """The notebook asked for something that only the full course can compute."""
 
 
+def recordable(key: Key) -> Key:
+    """Return the key without the trials whose judge is code, which a recording cannot hold."""
+    kept = [t for t in key.trials if t.judge is None or isinstance(t.judge, Branches)]
+    return replace(key, trials=kept)
+
+
 def answer_key(exercise: str, seed: int | None = None) -> Key:
     """Return the recorded key of an exercise's visible cases."""
     keys = _recording()["keys"]
@@ -29,11 +38,6 @@ def answer_key(exercise: str, seed: int | None = None) -> Key:
     if exercise not in keys:
         raise NotInHandout(f"This hand-out has no exercise {exercise!r}. It has {', '.join(keys)}.")
     return unpack(keys[exercise])
-
-
-def stand_ins(exercise: str) -> dict[str, Callable[..., Any]]:
-    """Return no right answers to earlier exercises: a hand-out has none."""
-    return {}
 
 
 def replayed(module: str) -> Callable[[str], Any]:

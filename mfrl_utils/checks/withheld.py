@@ -1,4 +1,4 @@
-"""The modules that hold answers, and what takes their place where a student's code runs."""
+"""The folders that hold answers, and what takes their place where a student's code runs."""
 
 import sys
 from importlib.abc import Loader, MetaPathFinder
@@ -7,12 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-WITHHELD = (
-    "mfrl_utils.reference",
-    "mfrl_utils.experiments",
-    "mfrl_utils.checks.authoring",
-    "mfrl_utils.exercises",
-)
+WITHHELD = ("mfrl_utils.reference", "mfrl_utils.experiments", "mfrl_utils.exercises")
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -22,9 +17,7 @@ class ReferenceUsed(BaseException):
 
 def student_files() -> list[Path]:
     """Return the files and folders of this package that hold no answer."""
-    withheld = {_PACKAGE.parent.joinpath(*name.split(".")) for name in WITHHELD}
-    entries = {*_PACKAGE.iterdir(), *(_PACKAGE / "checks").iterdir()}
-    return sorted(entries - withheld - {_PACKAGE / "checks"})
+    return sorted(path for path in _PACKAGE.iterdir() if f"mfrl_utils.{path.name}" not in WITHHELD)
 
 
 def install() -> None:

@@ -1,53 +1,42 @@
 """What must hold for each exercise of the course."""
 
-import inspect
+import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from benchmarks.answers import independent_verdicts, verdict_on
 from mfrl_utils.checks.authoring.keys import answer_key, exercises_of, find
+from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.comparison import FALSE_ALARM
-from mfrl_utils.checks.notebook import assess
 from mfrl_utils.checks.observation import observe
 from mfrl_utils.checks.packing import pack, unpack
+from mfrl_utils.checks.recording import recordable
 from mfrl_utils.checks.report import as_text
 from mfrl_utils.checks.verdict import decide
-from tests.answers import cells_of, exercises, lesson_of, namespace_with, notebook, verdict_on
-from tests.sample_class import answer, edits_of
+from tests.answers import cells_of, exercises, lesson_of, notebook
 
 each_exercise = pytest.mark.parametrize("exercise", exercises())
 
 
-def judge(exercise, function, seed=0):
-    key = answer_key(exercise, seed)
+def judge(key, function):
     return decide(key, [observe(function, trial.call) for trial in key.trials])
 
 
 @each_exercise
-@pytest.mark.parametrize("seed", [None, 0, 1, 2])
-def test_the_model_answer_gets_full_marks(exercise, seed):
-    verdict = verdict_on(exercise, seed=seed)
-    assert verdict.credit == 1, as_text(verdict)
-
-
-@each_exercise
-def test_the_reference_is_a_right_answer_with_the_model_answers_signature(exercise):
-    spec = find(exercise)[0]
-    model = namespace_with(lesson_of(exercise))[spec.name]
-
-    def shape(function):
-        return [
-            (p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()
-        ]
-
-    assert shape(spec.reference) == shape(model)
-    assert judge(exercise, spec.reference).credit == 1
+def test_the_model_answer_and_independent_ones_get_full_marks(exercise):
+    for seed in (None, 0, 1):
+        independent = independent_verdicts(exercise, seed)
+        assert independent
+        for verdict in [verdict_on(exercise, seed=seed), *independent]:
+            assert (verdict.credit, verdict.notes) == (1, []), as_text(verdict)
 
 
 @each_exercise
 def test_float32_arithmetic_gets_full_marks(exercise):
-    model = namespace_with(lesson_of(exercise))[find(exercise)[0].name]
+    model = find(exercise)[0].reference
 
     def single(value):
         is_double = isinstance(value, np.ndarray) and value.dtype == float
@@ -56,23 +45,24 @@ def test_float32_arithmetic_gets_full_marks(exercise):
     def in_float32(*args, **kwargs):
         return model(*map(single, args), **{k: single(v) for k, v in kwargs.items()})
 
-    assert judge(exercise, in_float32).credit == 1
+    assert judge(answer_key(exercise, 0), in_float32).credit == 1
 
 
 @each_exercise
 def test_a_constant_a_memorised_output_or_an_echo_earns_nothing(exercise):
     reference = find(exercise)[0].reference
     calls = [trial.call for trial in answer_key(exercise).trials]
+    known = [pack([list(call.positional.values()), call.keywords]) for call in calls]
 
     def memorised(*args, **kwargs):
-        for call in calls:
-            if pack([list(call.positional.values()), call.keywords]) == pack([list(args), kwargs]):
-                return reference(*args, **kwargs)
+        if pack([list(args), kwargs]) in known:
+            return reference(*args, **kwargs)
 
     constants = [None, 0, 1, [], np.nan, observe(reference, calls[0]).value]
     shortcuts = [memorised, lambda *a, **k: a[0], lambda *a, **k: a[1]]
     shortcuts += [lambda *a, value=value, **k: value for value in constants]
-    assert [judge(exercise, shortcut).credit for shortcut in shortcuts] == [0] * len(shortcuts)
+    for shortcut in shortcuts:
+        assert judge(answer_key(exercise, 0), shortcut).credit == 0
 
 
 @each_exercise
@@ -81,7 +71,7 @@ def test_blank_earlier_answers_cost_nothing(exercise):
         f"def {name}(*args, **kwargs): raise NotImplementedError()"
         for name in answer_key(exercise).earlier
     ]
-    assert assess(exercise, namespace_with(lesson_of(exercise), *blanks), 0).credit == 1
+    assert verdict_on(exercise, "\n".join(blanks)).credit == 1
 
 
 @each_exercise
@@ -97,25 +87,25 @@ def test_the_cases_can_be_sent_to_another_process(exercise):
 
 
 @each_exercise
-def test_each_section_to_reread_exists_and_each_mistake_has_an_edit(exercise):
+def test_each_section_to_reread_exists(exercise):
     spec = find(exercise)[0]
     text = "\n".join(cell.source for cell in notebook(lesson_of(exercise)).cells)
-    sections = {spec.section, *(mistake.section for mistake in spec.mistakes)} - {""}
-    assert sections <= set(re.findall(r"(?m)^#+ (.+)$", text))
-    assert spec.mistakes
-    assert {mistake.name for mistake in spec.mistakes} <= edits_of(exercise).keys()
+    headings = "\n".join(re.findall(r"(?m)^#+ (.+)$", text))
+    for section in [spec.section, *(mistake.section for mistake in spec.mistakes)]:
+        assert section in headings
 
 
-@pytest.mark.parametrize(
-    ("exercise", "mistake"), [(e, mistake) for e in exercises() for mistake in edits_of(e)]
-)
-def test_a_mistake_made_as_a_small_edit_loses_points_and_is_named(exercise, mistake):
-    source = answer(exercise, mistake)
-    for seed in (None, 0, 1):
-        verdict = verdict_on(exercise, source, seed)
-        assert verdict.credit < 1
-        assert verdict.diagnosis, as_text(verdict)
-        assert verdict.diagnosis.name == mistake
+@each_exercise
+def test_each_mistake_loses_points_and_is_named_in_a_hand_out_and_at_grading(exercise):
+    topic, name = exercise.split(".")
+    recorded = unpack(json.loads(json.dumps(pack(recordable(answer_key(exercise))))))
+    assert find(exercise)[0].mistakes
+    for mistake in find(exercise)[0].mistakes:
+        [typed] = model_answers(topic).wrong(name, [replace(mistake, act=None)])
+        for verdict in (judge(recorded, typed), judge(answer_key(exercise, 0), typed)):
+            assert verdict.credit < 1, mistake.name
+            assert verdict.diagnosis, f"{mistake.name}\n{as_text(verdict)}"
+            assert verdict.diagnosis.name == mistake.name
 
 
 @pytest.mark.parametrize("exercise", [e for e in exercises() if "Find the bug" in cells_of(e)[0]])

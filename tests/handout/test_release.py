@@ -50,7 +50,7 @@ def test_the_model_answers_pass_every_check(handout):
     text = "".join(handout.run(handout.code(solved=True)))
     assert "RAISED" not in text
     assert "This cell uses your" not in text
-    assert "✓ q_learning: passed so far" in text
+    assert "passed so far" not in text
     assert len(re.findall(r"✓ \w+: passed", text)) == len(handout.assignment.tests)
 
 

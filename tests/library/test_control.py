@@ -12,16 +12,14 @@ from hypothesis import strategies as st
 import mfrl_utils as mfrl
 from mfrl_utils.checks.authoring import inputs
 from mfrl_utils.checks.authoring.learners import Loop
+from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Script
 from mfrl_utils.engine.rates import constant
 from mfrl_utils.engine.stepping import GymStepper
-from mfrl_utils.exercises.control.traces import watkins_updates
 from mfrl_utils.experiments.control import tie_breaking
 from mfrl_utils.plots.control import greedy_route
 from mfrl_utils.reference.control import double_q_learning_episode, q_learning_episode
 from mfrl_utils.reference.policies import epsilon_greedy_value
-from mfrl_utils.reference.trace_control import GREEDY, trace_episode
-from mfrl_utils.reference.traces import empty_traces
 
 CLIFF, LAKE = gym.make("CliffWalking-v1"), gym.make("FrozenLake-v1")
 TRAP = gym.make("mfrl/TwoArmedTrap-v0")
@@ -203,10 +201,11 @@ def test_the_sparse_watkins_learner_agrees_with_the_dense_rule_on_its_own_action
     rng = np.random.default_rng(seed)
     env, q = inputs.script(rng, [(12, ending)]), rng.normal(size=(3, 2))
     rates = inputs.rates(rng, "alpha", "gamma", "lam")
-    loop = Loop(trace_episode, ("gamma", "lam"), (False, GREEDY), empty_traces)
+    loop = Loop(mfrl.watkins_q_lambda)
     learned = loop(env=env, q=q, episodes=1, epsilon=0.6, rng=rng, **rates)
     states, actions, rewards, next_states, *_ = zip(*env.steps(env.taken))
     route = [*states, next_states[-1]]
+    watkins_updates = model_answers("control")["watkins_updates"]
     dense = watkins_updates(q, route, actions, rewards, **rates, terminated=ending[0])
     assert learned == pytest.approx(dense)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import mfrl_utils
 from mfrl_utils.checks.withheld import student_files
 
-_KEYS = "from mfrl_utils.checks.recording import answer_key, stand_ins\n"
 _EXPERIMENT = (
     "from mfrl_utils.checks.recording import replayed\n\n__getattr__ = replayed(__name__)\n"
 )
@@ -30,8 +29,6 @@ def student_package(experiments: Iterable[str]) -> dict[str, bytes]:
         if path.suffix == ".py"
     ]
     replacements = {
-        "mfrl_utils/checks/authoring/__init__.py": "",
-        "mfrl_utils/checks/authoring/keys.py": _KEYS,
         "mfrl_utils/reference/__init__.py": _LIBRARY,
         "mfrl_utils/experiments/__init__.py": "",
     } | {f"{module.replace('.', '/')}.py": _EXPERIMENT for module in experiments}

@@ -4,7 +4,6 @@ import json
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +13,7 @@ from mfrl_utils import experiments, plots
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.observation import plain
 from mfrl_utils.checks.packing import pack
+from mfrl_utils.checks.recording import recordable
 from mfrl_utils.checks.verdict import Key
 
 
@@ -42,8 +42,7 @@ class Recorder:
     def _key(self, exercise: str, seed: int | None = None) -> Key:
         if seed is not None:
             raise ValueError("mfrl.score belongs between BEGIN HIDDEN TESTS and END HIDDEN TESTS.")
-        key = self._full_key(exercise)
-        key = replace(key, trials=[trial for trial in key.trials if not trial.judge])
+        key = recordable(self._full_key(exercise))
         if not key.trials:
             raise ValueError(
                 f"{exercise} needs a part with no judge, for its check to be recorded."

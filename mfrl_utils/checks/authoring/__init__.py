@@ -1,1 +1,1 @@
-"""What an exercise is written with. This package knows answers, so students are not given it."""
+"""What an exercise is written with. The answers themselves are in `mfrl_utils.exercises`."""

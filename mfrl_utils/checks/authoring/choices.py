@@ -1,95 +1,78 @@
-"""Testing whether a learner's actions were ε-greedy, though its values changed as it went.
-
-Each rival policy gives a likelihood ratio against ε-greedy. If the actions are ε-greedy, that
-ratio is a non-negative martingale with mean 1, so by Ville's inequality it reaches c with
-probability at most 1/c. With m rivals, c = m / FALSE_ALARM bounds the chance of a false alarm.
-"""
+"""Wrong ways to choose an action, as rivals of the ε-greedy policy."""
 
 import numpy as np
 
-from mfrl_utils.checks.comparison import FALSE_ALARM, Difference
-from mfrl_utils.checks.verdict import Diagnosis, Finding
+from mfrl_utils.checks.authoring.exercise import Mistake
+from mfrl_utils.checks.verdict import Diagnosis
+from mfrl_utils.reference.policies import epsilon_greedy_policy
 
-NEAR_TIE = 1e-3
-"""Values this close may be ranked either way in float32, so such a choice is not judged."""
+STAGES = 8
+"""A run is cut into this many stages, within each of which a rival's ε is constant."""
 
-NEVER_EXPLORES = Diagnosis(
+NEVER_EXPLORES = Mistake(
     "Never explores",
     "Every action was greedy, so one that looks bad by chance is never tried again.",
 )
-FIRST_TIE = Diagnosis(
+FIRST_TIE = Mistake(
     "Ties go to the first action",
     "A fresh table is all ties, so the agent heads the same way everywhere and may never find "
     "the reward. Actions that share the maximum must be equally likely.",
 )
-FULL_TIES_ONLY = Diagnosis(
+FULL_TIES_ONLY = Mistake(
     "Breaks a tie only when all actions tie",
     "When just some actions share the maximum, the first of them always wins.",
 )
-SKIPS_GREEDY = Diagnosis(
+SKIPS_GREEDY = Mistake(
     "Explores among the other actions only",
     "In this course the exploring draw is over all actions, the greedy one included, so each "
     "gets ε divided by their number.",
 )
-SWAPPED = Diagnosis(
+SWAPPED = Mistake(
     "Explores with probability 1 − ε", "ε is the chance of exploring, not of being greedy."
+)
+DECAYS = Mistake(
+    "Lets ε decay",
+    "It explores less and less as the run goes on. That can be a sound method, but here ε is the "
+    "same in every episode.",
 )
 
 
-def rivals(rows: np.ndarray, epsilon: float) -> list[tuple[Diagnosis | None, np.ndarray]]:
-    """Return ε-greedy's probabilities for rows of action values, then those of wrong policies."""
-    actions = rows.shape[1]
-    greedy, uniform = rows == rows.max(axis=1, keepdims=True), np.ones_like(rows, bool)
-    first = np.eye(actions, dtype=bool)[rows.argmax(axis=1)]
-    last = np.eye(actions, dtype=bool)[actions - 1 - rows[:, ::-1].argmax(axis=1)]
+def rivals(rows: np.ndarray, epsilon: float) -> list[tuple[Mistake | None, np.ndarray]]:
+    """Return wrong policies for rows of action values. Those too vague to name have None."""
+    actions = np.arange(rows.shape[1])
+    greedy = epsilon_greedy_policy(rows) > 0
+    first = actions == rows.argmax(axis=1, keepdims=True)
+    last = actions[::-1] == rows[:, ::-1].argmax(axis=1, keepdims=True)
     all_tied = greedy.all(axis=1, keepdims=True)
 
-    def mix(best: np.ndarray, rate: float = epsilon, explored: np.ndarray = uniform) -> np.ndarray:
-        exploit, explore = (mask / mask.sum(axis=1, keepdims=True) for mask in (best, explored))
-        return (1 - rate) * exploit + rate * explore
+    def exploring_among(allowed: np.ndarray) -> np.ndarray:
+        exploits, explores = epsilon_greedy_policy(rows), epsilon_greedy_policy(allowed)
+        return np.average([explores, exploits], axis=0, weights=[epsilon, 1 - epsilon])
 
+    other_rates = (1, min(2 * epsilon, 1), epsilon / 1.3, epsilon / 1.7, epsilon / 3)
     return [
-        (None, mix(greedy)),
-        (NEVER_EXPLORES, mix(first, 0)),
-        (NEVER_EXPLORES, mix(greedy, 0)),
-        (FIRST_TIE, mix(first)),
-        (FULL_TIES_ONLY, mix(first | all_tied)),
-        (SKIPS_GREEDY, mix(greedy, explored=~greedy | all_tied)),
-        (SWAPPED, mix(greedy, 1 - epsilon)),
-        (None, mix(last)),
-        (None, mix(rows == rows.min(axis=1, keepdims=True))),
-        (None, mix(greedy, 1)),
-        (None, mix(greedy, epsilon / 3)),
-        (None, mix(greedy, epsilon / 1.7)),
-        *(
-            (None, mix(greedy, explored=uniform & (np.arange(actions) != a)))
-            for a in range(actions)
-        ),
+        (NEVER_EXPLORES, epsilon_greedy_policy(first)),
+        (NEVER_EXPLORES, epsilon_greedy_policy(rows)),
+        (FIRST_TIE, epsilon_greedy_policy(first, epsilon=epsilon)),
+        (FULL_TIES_ONLY, epsilon_greedy_policy(first | all_tied, epsilon=epsilon)),
+        (SKIPS_GREEDY, exploring_among(~greedy)),
+        (SWAPPED, epsilon_greedy_policy(rows, epsilon=1 - epsilon)),
+        (None, epsilon_greedy_policy(last, epsilon=epsilon)),
+        (None, epsilon_greedy_policy(-rows, epsilon=epsilon)),
+        *((None, epsilon_greedy_policy(rows, epsilon=rate)) for rate in other_rates),
+        *((None, exploring_among(np.broadcast_to(actions != a, rows.shape))) for a in actions),
     ]
 
 
-def near_ties(rows: np.ndarray) -> np.ndarray:
-    """Mark the rows in which a value comes close to the maximum, or equals it."""
-    return (rows >= rows.max(axis=1, keepdims=True) - NEAR_TIE).sum(axis=1) > 1
-
-
-def judge_choices(rows: np.ndarray, actions: np.ndarray, epsilon: float) -> Finding | None:
-    """Judge `actions[t]`, chosen when the state's values were `rows[t]`. Needs 0 < ε < 1."""
-    diagnoses, policies = zip(*rivals(rows, epsilon))
-    with np.errstate(divide="ignore"):
-        likelihoods = np.log(np.array(policies)[:, np.arange(len(actions)), actions]).sum(axis=1)
-    best = likelihoods.argmax()
-    if likelihoods[best] - likelihoods[0] < np.log((len(policies) - 1) / FALSE_ALARM):
-        return None
-    greedy = rows == rows.max(axis=1, keepdims=True)
-    share, wanted = (
-        greedy[np.arange(len(actions)), actions].mean(),
-        (policies[0] * greedy).sum(1).mean(),
-    )
-    text = (
-        f"Over {len(actions)} steps its actions were not ε-greedy with fair ties. A share "
-        f"{share:.2f} of them were greedy, where about {wanted:.2f} is expected."
-    )
-    others = [diagnosis != diagnoses[best] for diagnosis in diagnoses]
-    clear = likelihoods[best] - likelihoods[others].max() > np.log(100)
-    return Finding(Difference(text), diagnoses[best] if clear else None)
+def over_a_run(
+    rows: np.ndarray, epsilon: float, episodes: int
+) -> tuple[np.ndarray, list[Diagnosis | None]]:
+    """Return ε-greedy and its rivals at each stage of a run, with their diagnoses."""
+    steady = [(None, epsilon_greedy_policy(rows, epsilon=epsilon)), *rivals(rows, epsilon)]
+    diagnoses = [mistake.diagnosis if mistake else None for mistake, _ in steady]
+    policies = [[policy] * STAGES for _, policy in steady]
+    for decay in (0.95, 0.98, 0.99, 0.995, 0.998):
+        stages = np.array_split(epsilon * decay ** np.arange(episodes), STAGES)
+        policies.append([epsilon_greedy_policy(rows, epsilon=stage.mean()) for stage in stages])
+        diagnoses.append(DECAYS.diagnosis)
+    return np.array(policies), diagnoses

@@ -1,13 +1,23 @@
 """The description of an exercise: its reference, its parts with their cases, and its mistakes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from mfrl_utils.checks.cases import Case
 from mfrl_utils.checks.verdict import Diagnosis, Judge
+
+WrongAnswers = Sequence[tuple[Diagnosis, Callable[..., Any]]]
+
+
+@dataclass(frozen=True)
+class RecordedJudge:
+    """Makes each case's judge ahead of time, as plain data that a hand-out can carry."""
+
+    record: Callable[[Case, WrongAnswers], Judge]
+    """It is also given the mistakes that no other case of the exercise shows."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +30,8 @@ class Part:
     """Called with a public seed for visible cases, and with the course's own for hidden ones."""
     examples: Sequence[Case] = ()
     """More visible cases, small enough to do on paper."""
-    judge: Judge | None = None
-    """Decides cases in which the answer makes random choices; see `learners.replay`."""
+    judge: Judge | RecordedJudge | None = None
+    """Decides cases in which the answer makes random choices; see `learners.Loop.replay`."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +41,18 @@ class Mistake:
     name: str
     why: str
     """What goes wrong because of it, without the code that mends it."""
-    act: Callable[..., Any]
-    """Does what the mistake does. It is called with a case's arguments, by keyword."""
+    act: Callable[..., Any] | None = None
+    """In place of an edit: does what the mistake does, given a case's arguments by keyword."""
     section: str = ""
     """The heading to reread, if not the exercise's."""
+    edit: tuple[str, str] | list[tuple[str, str]] = field(default_factory=list)
+    """The (old, new) text that turns the model answer into this one, or a list of such pairs."""
+
+    @property
+    def replacements(self) -> list[tuple[str, str]]:
+        if not self.edit:
+            raise LookupError(f"The mistake {self.name!r} needs an edit or a function.")
+        return [self.edit] if isinstance(self.edit, tuple) else self.edit
 
     @property
     def diagnosis(self) -> Diagnosis:
@@ -52,9 +70,12 @@ class Exercise:
     parts: Sequence[Part]
     mistakes: Sequence[Mistake] = ()
     expect: Callable[..., Any] | None = None
-    """Where many results are right, describes them with `OneOf` or a `Distribution`."""
+    """Gives the right result in the reference's place: the library's, or a description of the
+    many that are right with `OneOf` or a `Distribution`."""
     draws: int = 0
     """For a sampler, how often to call it on each case. Mistakes then return a `Distribution`."""
+    variations: Sequence[Callable[[Case], Case]] = ()
+    """Each makes one more case from a part's largest, at an edge of what the statement allows."""
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from mfrl_utils.checks.cases import Case, Script
 
 Cases = Callable[[np.random.Generator], Iterator[Case]]
+Variation = Callable[[Case], Case]
 Ending = tuple[bool, bool]
 """The flags (terminated, truncated) of an episode's last step."""
 Episodes = Sequence[tuple[int, Ending]]
@@ -57,3 +58,58 @@ def script(
     """
     served = [along(rng, rng.integers(states, size=n + 1), ending) for n, ending in episodes]
     return Script(states, actions, served)
+
+
+def first(draw: Callable[[], Case], accept: Callable[[Case], bool]) -> Case:
+    """Draw cases until one is accepted."""
+    for _ in range(100_000):
+        if accept(case := draw()):
+            return case
+    raise RuntimeError("No case is accepted. Do two mistakes always give the same result?")
+
+
+def at(**arguments: Any) -> Variation:
+    """Return the variation that sets these arguments, as in `at(gamma=1.0)`."""
+    return lambda case: Case(case, **arguments)
+
+
+def scaled(name: str, factor: float) -> Variation:
+    """Return the variation that multiplies an argument by `factor`."""
+    return lambda case: Case(case, **{name: case[name] * factor})
+
+
+def negative(*names: str) -> Variation:
+    """Return the variation that lowers these arrays below 0, as where every step has a cost."""
+    return lambda case: Case(case, **{n: (case[n] - case[n].max() - 1.5).round(2) for n in names})
+
+
+def whole(name: str) -> Variation:
+    """Return the variation in which an array holds integers, some of them 0."""
+    return lambda case: Case(case, **{name: _integers(case[name])})
+
+
+def _integers(numbers: np.ndarray) -> np.ndarray:
+    """Round to integers, and make every third one 0 unless it is alone."""
+    rounded = np.rint(numbers).astype(int)
+    if len(rounded) > 1:
+        rounded[::3] = 0
+    return rounded
+
+
+def whole_rewards(case: Case) -> Case:
+    """The variation whose rewards are integers, some of them 0, as most environments pay."""
+    return with_rewards(case, _integers)
+
+
+def with_rewards(case: Case, change: Callable[[np.ndarray], np.ndarray]) -> Case:
+    """Change a case's rewards: those of its `env`, its `rewards`, or its recorded `episodes`."""
+    if "rewards" in case:
+        return Case(case, rewards=change(case["rewards"]))
+    if "env" not in case:
+        return Case(case, episodes=[(*rest, change(paid)) for *rest, paid in case["episodes"]])
+    served = []
+    for start, outcomes in case["env"].episodes:
+        states, rewards, *_ = zip(*outcomes)
+        paid = change(np.array(rewards)).tolist()
+        served.append(scripted([start, *states], paid, outcomes[-1][2:]))
+    return Case(case, env=Script(case["env"].states, case["env"].actions, served))

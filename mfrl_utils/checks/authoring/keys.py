@@ -3,18 +3,20 @@
 import inspect
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, wraps
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from mfrl_utils.checks.authoring.exercise import Exercise, Part
+from mfrl_utils.checks import recording
+from mfrl_utils.checks.authoring.exercise import Exercise, Part, RecordedJudge, WrongAnswers
+from mfrl_utils.checks.authoring.model import model_answers, use_private_lessons
 from mfrl_utils.checks.cases import Call, Case
-from mfrl_utils.checks.comparison import Distribution, OneOf
+from mfrl_utils.checks.comparison import Distribution, Indices, OneOf, difference
 from mfrl_utils.checks.observation import Observation, observe, plain
 from mfrl_utils.checks.packing import pack
 from mfrl_utils.checks.verdict import Key, Trial
@@ -23,11 +25,17 @@ _private: dict[str, str] = {}
 
 
 def use_private_modules(sources: dict[str, str]) -> None:
-    """Take an instructor's modules of exercises, as source text by name, replacing any earlier."""
+    """Take an instructor's modules of exercises, as source text by name, replacing any earlier.
+
+    A name that ends in ".md" is that of a lesson, whose model answers their mistakes may edit.
+    """
     if sources != _private:
         _private.clear()
         _private.update(sources)
+        lessons = [text for name, text in sources.items() if name.endswith(".md")]
+        use_private_lessons(sources, lessons)
         _private_exercises.cache_clear()
+        _exact_trials.cache_clear()
         answer_key.cache_clear()
 
 
@@ -38,14 +46,19 @@ def _private_exercises(topic: str) -> list[Exercise]:
     return list(namespace.get("EXERCISES", ()))
 
 
+@cache
+def _course_exercises(topic: str) -> list[Exercise]:
+    module = f"mfrl_utils.exercises.{topic}"
+    if topic.isidentifier() and find_spec(module):
+        return list(getattr(import_module(module), "EXERCISES", ()))
+    return []
+
+
 def exercises_of(topic: str) -> list[Exercise]:
     """Return the exercises of a lesson's topic, or of an instructor's module of that name."""
     if topic in _private:
         return _private_exercises(topic)
-    for module in (f"mfrl_utils.exercises.{topic}", topic):
-        if topic.isidentifier() and find_spec(module):
-            return list(getattr(import_module(module), "EXERCISES", ()))
-    return []
+    return _course_exercises(topic)
 
 
 def find(exercise: str) -> tuple[Exercise, list[Exercise]]:
@@ -60,24 +73,37 @@ def find(exercise: str) -> tuple[Exercise, list[Exercise]]:
 
 def stand_ins(exercise: str) -> dict[str, Callable[..., Any]]:
     """Return right answers to the earlier exercises, so that one mistake costs points once."""
-    return {earlier.name: earlier.reference for earlier in find(exercise)[1]}
+    if recording.PATH.exists():
+        return {}  # A hand-out has none.
+    return {earlier.name: _taking_sequences(earlier.reference) for earlier in find(exercise)[1]}
+
+
+def _taking_sequences(reference: Callable[..., Any]) -> Callable[..., Any]:
+    """Let a stand-in take a list or the like for an array, as the student's own function may."""
+    signature = inspect.signature(reference)
+    arrays = [p.name for p in signature.parameters.values() if p.annotation == "np.ndarray"]
+
+    @wraps(reference)
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        bound = signature.bind(*args, **kwargs)
+        for name in bound.arguments.keys() & arrays:
+            bound.arguments[name] = np.asarray(bound.arguments[name])
+        return reference(*bound.args, **bound.kwargs)
+
+    return stand_in
 
 
 @lru_cache(maxsize=256)
 def answer_key(exercise: str, seed: int | None = None) -> Key:
     """Return the key of the visible cases or, given a course's seed, of those that earn marks."""
+    if recording.PATH.exists():
+        return recording.answer_key(exercise, seed)
     spec, earlier = find(exercise)
-    trials = []
-    for k, part in enumerate(spec.parts):
-        label = [zlib.crc32(exercise.encode()), k]
-        # Statistical cases are slow, and their hidden twins test the same thing.
-        if seed is None or not (part.judge or spec.draws):
-            public = [*part.examples, *part.cases(np.random.default_rng([*label, 0]))]
-            trials += _trials(spec, part, public, visible=True)
-        if seed is not None:
-            private = part.cases(np.random.default_rng([*label, 1, seed]))
-            trials += _trials(spec, part, private, visible=False)
-    trials.sort(key=lambda t: (not t.visible, bool(t.judge), len(json.dumps(pack(t.call)))))
+    # Statistical cases are slow, so when there are hidden ones, those take their place.
+    trials = [] if seed is not None and spec.draws else [*_exact_trials(exercise, None)]
+    if seed is not None:
+        trials += _exact_trials(exercise, seed)
+    trials += _judged_trials(exercise, seed, trials)
     return Key(
         spec.name,
         spec.section,
@@ -88,21 +114,65 @@ def answer_key(exercise: str, seed: int | None = None) -> Key:
     )
 
 
-def _trials(spec: Exercise, part: Part, cases: Iterable[Case], visible: bool) -> list[Trial]:
-    trials = []
-    for case in cases:
-        bound = inspect.signature(spec.reference).bind(**case)
-        positional = dict(zip(bound.arguments, bound.args))
-        trial = Trial(
-            part.name, Call(positional, bound.kwargs, spec.draws), visible, judge=part.judge
-        )
-        if not part.judge:
-            trial.expected = _outcome(spec.expect or spec.reference, case)
-            if trial.expected.error or trial.expected.changed:
-                raise RuntimeError(f"The reference of {spec.name} misbehaves: {trial.expected}")
-            trial.mistaken = [_outcome(mistake.act, case) for mistake in spec.mistakes]
-        trials.append(trial)
+@lru_cache(maxsize=256)
+def _exact_trials(exercise: str, seed: int | None) -> list[Trial]:
+    """Return the trials of the parts with no judge, smallest first."""
+    spec, trials, wrong_answers = find(exercise)[0], [], _wrong_answers(exercise)
+    for part in spec.parts:
+        for case in [] if part.judge else _cases(exercise, part, seed):
+            expected = _outcome(spec.expect or spec.reference, case)
+            if expected.error or expected.changed:
+                raise RuntimeError(f"The reference of {spec.name} misbehaves: {expected}")
+            mistaken = [_outcome(wrong, case) for _, wrong in wrong_answers]
+            call = _call(spec, case)
+            trials.append(Trial(part.name, call, seed is None, expected, mistaken=mistaken))
+    return sorted(trials, key=lambda trial: _size(trial.call))
+
+
+def _judged_trials(exercise: str, seed: int | None, exact: list[Trial]) -> list[Trial]:
+    spec, trials = find(exercise)[0], []
+    for part in spec.parts:
+        for case in _cases(exercise, part, seed) if part.judge else []:
+            judge = part.judge
+            if isinstance(judge, RecordedJudge):
+                judge = judge.record(case, _not_shown_by(exact, _wrong_answers(exercise)))
+            trials.append(Trial(part.name, _call(spec, case), seed is None, judge=judge))
     return trials
+
+
+def _wrong_answers(exercise: str) -> WrongAnswers:
+    topic, _, name = exercise.partition(".")
+    return [
+        (mistake.diagnosis, mistake.act or model_answers(topic).wrong(name, [mistake])[0])
+        for mistake in find(exercise)[0].mistakes
+    ]
+
+
+def _not_shown_by(trials: list[Trial], wrong_answers: WrongAnswers) -> WrongAnswers:
+    def shows(trial: Trial, k: int) -> bool:
+        return bool(trial.expected and difference(trial.expected.value, trial.mistaken[k].value))
+
+    return [wrong for k, wrong in enumerate(wrong_answers) if not any(shows(t, k) for t in trials)]
+
+
+def _cases(exercise: str, part: Part, seed: int | None) -> list[Case]:
+    """Return a part's visible cases or, given a seed, its hidden ones."""
+    spec = find(exercise)[0]
+    label = [zlib.crc32(exercise.encode()), [other.name for other in spec.parts].index(part.name)]
+    cases = list(part.cases(np.random.default_rng([*label, *([0] if seed is None else [1, seed])])))
+    if spec.variations and not part.judge:
+        largest = max(cases, key=_size)
+        cases += [vary(largest) for vary in spec.variations]
+    return [*part.examples, *cases] if seed is None else cases
+
+
+def _call(spec: Exercise, case: Case) -> Call:
+    bound = inspect.signature(spec.reference).bind(**case)
+    return Call(dict(zip(bound.arguments, bound.args)), bound.kwargs, spec.draws)
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(pack(value)))
 
 
 def _outcome(function: Callable[..., Any], case: Case) -> Observation:
@@ -114,9 +184,15 @@ def _outcome(function: Callable[..., Any], case: Case) -> Observation:
 
 def _expectation(value: Any) -> Any:
     if isinstance(value, Distribution):
-        return Distribution(plain(value.outcomes), plain(value.probabilities))
+        return replace(
+            value, outcomes=plain(value.outcomes), probabilities=plain(value.probabilities)
+        )
     if isinstance(value, OneOf):
         return OneOf(plain(value.options))
-    if isinstance(value, list | tuple):
-        return [_expectation(item) for item in value]
+    if isinstance(value, Indices):
+        return Indices(plain(value.values))
+    if isinstance(value, tuple):
+        return tuple(map(_expectation, value))
+    if isinstance(value, list):
+        return list(map(_expectation, value))
     return plain(value)

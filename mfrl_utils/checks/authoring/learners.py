@@ -1,180 +1,184 @@
 """Cases and judges for a whole ε-greedy learner.
 
 Such an exercise has the signature `(env, q, *, episodes, epsilon, rng, ...)` and returns the
-learned table. Its `Loop` says how to play one episode with the library's own code.
+learned table. Its `Loop` names the library's learner that gives the right results.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from mfrl_utils.checks.authoring import inputs
-from mfrl_utils.checks.authoring.choices import judge_choices, near_ties
-from mfrl_utils.checks.authoring.inputs import Episodes
-from mfrl_utils.checks.cases import Case, Script
-from mfrl_utils.checks.comparison import Difference
-from mfrl_utils.checks.observation import Observation, plain
-from mfrl_utils.checks.packing import pack, unpack
-from mfrl_utils.checks.verdict import Diagnosis, Finding, departure
-from mfrl_utils.engine.rates import constant
-from mfrl_utils.engine.runs import no_workspace
-from mfrl_utils.engine.stepping import GymStepper
+from mfrl_utils.checks.authoring import choices, inputs
+from mfrl_utils.checks.authoring.exercise import RecordedJudge, WrongAnswers
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Ending, Episodes
+from mfrl_utils.checks.branches import Branches, Tables, by_episode
+from mfrl_utils.checks.cases import Call, Case, Script
+from mfrl_utils.checks.observation import observe
+from mfrl_utils.engine.play import play
 
 Learner = Callable[..., Any]
 
+GAP = 6.0
+"""In an exploring case, how far the best actions lead: too far for the updates to change them."""
+EPISODES_OF_A_MISTAKE = 40
+"""How much of an exploring case is played with a mistake, to record what it learns."""
 
-def exposes(case: Case, reference: Learner, rivals: Sequence[Learner]) -> bool:
+
+def exposes(
+    case: Case, reference: Learner, rivals: Sequence[Learner], margin: float = 0.05
+) -> bool:
     """Say whether the reference and its rivals all learn clearly different tables on a case."""
-    packed, tables = pack(dict(case)), list[np.ndarray]()
+    tables: list[np.ndarray] = []
     for learner in (reference, *rivals):
-        table = learner(**unpack(packed))
-        if any(np.abs(table - other).max() < 0.05 for other in tables):
+        table = learner(**_rewound(case))
+        if any(np.abs(table - other).max() < margin for other in tables):
             return False
         tables.append(table)
     return True
 
 
+def is_clear(case: Case, learner: Learner) -> bool:
+    """Say whether a case has no tie or close call that rounding could decide either way.
+
+    Its numbers are nudged one way, then the other. Between close calls a result is smooth, so the
+    two changes cancel; at one, it jumps.
+    """
+    cases = [_rewound(_nudged(case, size, np.random.default_rng(0))) for size in (-1e-5, 0, 1e-5)]
+    low, middle, high = (learner(**nudged) for nudged in cases)
+    actions = {tuple(nudged["env"].taken) for nudged in cases if "env" in nudged}
+    return len(actions) <= 1 and bool(np.abs(low + high - 2 * middle).max() < 1e-6)
+
+
+def _nudged(case: Case, size: float, rng: np.random.Generator) -> Case:
+    def nudge(numbers: np.ndarray) -> np.ndarray:
+        return numbers + size * rng.normal(size=numbers.shape)
+
+    return inputs.with_rewards(Case(case, q=nudge(case["q"])), nudge)
+
+
+def _rewound(case: Case) -> Case:
+    """Return the case with an unplayed `env` and a generator of its own, if it has those."""
+    fresh = Case(case)
+    if "env" in case:
+        fresh["env"] = Script(case["env"].states, case["env"].actions, case["env"].episodes)
+    if "rng" in case:
+        fresh["rng"] = np.random.default_rng(0)
+    return fresh
+
+
 @dataclass(frozen=True)
 class Loop:
-    """A reference episode function, with the names of the rates that the exercise passes to it."""
+    """A learner of the library, such as `sarsa`, and the rates besides ε that an exercise sets."""
 
-    episode: Callable[..., None]
-    constants: Sequence[str] = ("gamma",)
-    """The case's arguments that follow `epsilon` in the episode function's signature."""
-    fixed: Sequence[Any] = ()
-    """Its remaining arguments."""
-    workspace: Callable[[np.ndarray], Any] = no_workspace
-    has_alpha: bool = True
-    lookalikes: Sequence[tuple[Diagnosis, "Loop"]] = ()
-    """Other learners that agree with this one at ε = 0, so that only `replay` can name them."""
+    learn: Callable[..., Any]
+    rates: Sequence[str] = ("alpha", "gamma")
 
-    def __call__(self, **case: Any) -> np.ndarray:
-        """Return what the reference learns on a case."""
-        q = np.array(case["q"], dtype=float)
-        self._play(case, q, case["rng"], constant(case["epsilon"]))
-        return q
+    def __call__(self, *, env: Script, q: np.ndarray, **arguments: Any) -> np.ndarray:
+        """Return what the library learns on a case."""
+        return play(self.learn, env, q, **arguments)
 
     def greedy_cases(
         self, rng: np.random.Generator, *shapes: Episodes, unlike: Sequence[Learner] = ()
     ) -> Iterator[Case]:
         """Yield a case for each list of episodes, with ε = 0 and no tie, so no choice is random.
 
-        On the last of them, each learner in `unlike` goes wrong in its own way.
+        On the last of them, each learner in `unlike` goes wrong in its own way. One more case is
+        like the cliff: four actions, values below 0, whole rewards and no discount.
         """
-        for k, episodes in enumerate(shapes, 1):
-            while True:
-                env = inputs.script(rng, episodes)
-                case = self._case(rng, env, inputs.values(rng, env.states, env.actions), 0.0)
-                if exposes(case, self, unlike if k == len(shapes) else ()) and self.is_clear(case):
-                    yield case
-                    break
 
-    def is_clear(self, case: dict[str, Any]) -> bool:
-        """Say whether no choice that the reference makes on a case is a close call."""
-        copy = unpack(pack(dict(case)))
-        watcher = _Watcher(copy)
-        self._play(copy, watcher.q, copy["rng"], watcher)
-        return not near_ties(np.array(watcher.rows)).any()
+        def draw(episodes: Episodes, actions: int = 2) -> Case:
+            env = inputs.script(rng, episodes, actions=actions)
+            rates = inputs.rates(rng, *self.rates)
+            return _case(rng, env, inputs.values(rng, env.states, actions), rates, 0.0)
+
+        def like_the_cliff() -> Case:
+            case = inputs.whole_rewards(inputs.negative("q")(draw(shapes[-1], actions=4)))
+            return Case(case, gamma=1.0) if "gamma" in case else case
+
+        def is_sharp(case: Case) -> bool:
+            return exposes(case, self, unlike) and is_clear(case, self)
+
+        for episodes in shapes[:-1]:
+            yield inputs.first(partial(draw, episodes), lambda case: is_clear(case, self))
+        yield inputs.first(partial(draw, shapes[-1]), is_sharp)
+        yield inputs.first(like_the_cliff, lambda case: is_clear(case, self))
 
     def exploring_cases(self, rng: np.random.Generator) -> Iterator[Case]:
-        """Yield cases for `replay`: one that shows how it explores, one how it breaks ties."""
-        endings = [inputs.TERMINATED, inputs.TRUNCATED, inputs.BOTH]
-        env = _ending_at_horizon(inputs.script(rng, [(9, e) for e in endings * 14], states=40))
-        yield self._case(rng, env, _with_horizon(rng, inputs.values(rng, 40, 2)), 0.6)
+        """Yield the cases for `replay`. In each state's pattern, 1 marks the best actions."""
+        # Exploring, with a second visit that may take another action.
+        patterns = [[1, 0], [0, 1], [1, 0]]
+        yield self._repeated(rng, [0, 1, 0, 2], TERMINATED, patterns, epsilon=0.5, times=80)
+        # Ties. The choice after the time limit is never seen, so there all actions are alike.
+        patterns = [[1, 1, 0], [1, 1, 1], [0, 1, 1], [1, 1, 1]]
+        yield self._repeated(rng, [0, 1, 2, 3], TRUNCATED, patterns, epsilon=0.1, times=70)
+        # A long run of pure exploration, in which even a slow decay of ε shows.
+        yield self._repeated(rng, [0, 0], BOTH, [[0, 0, 1, 0, 0, 0]], epsilon=1.0, times=400)
 
-        env = _ending_at_horizon(
-            inputs.script(rng, [(7, e) for e in endings * 10], states=500, actions=3)
+    @property
+    def replay(self) -> RecordedJudge:
+        """Judges a learner by what the library learns from the same actions."""
+        return RecordedJudge(self._record)
+
+    def _repeated(
+        self,
+        rng: np.random.Generator,
+        route: list[int],
+        ending: Ending,
+        patterns: list[list[int]],
+        epsilon: float,
+        times: int,
+    ) -> Case:
+        """Return a case that serves one episode many times, each time on states of its own."""
+        rows = (inputs.values(rng, len(patterns), 1) + GAP * np.array(patterns)).round(1)
+        rewards = inputs.values(rng, len(route) - 1).tolist()
+        served = [
+            inputs.scripted([k * len(rows) + state for state in route], rewards, ending)
+            for k in range(times)
+        ]
+        rates = {name: int(rng.integers(70, 95)) / 100 for name in self.rates}
+        if "alpha" in rates:
+            rates["alpha"] = int(rng.integers(5, 10)) / 100
+        q = np.tile(rows, (times, 1))
+        return _case(rng, Script(len(q), q.shape[1], served), q, rates, epsilon)
+
+    def _record(self, case: Case, wrong_answers: WrongAnswers) -> Branches:
+        once = _shortened(case, 1)
+        start, outcomes = once["env"].episodes[0]
+        rows = once["q"][[start, *(outcome[0] for outcome in outcomes[:-1])]]
+        branches = product(range(rows.shape[1]), repeat=len(rows))
+        shorter = _shortened(case, EPISODES_OF_A_MISTAKE)
+        return Branches(
+            {actions: self._following(actions, once) for actions in branches},
+            [(diagnosis, _learned_by(wrong, shorter)) for diagnosis, wrong in wrong_answers],
+            rows == rows.max(axis=1, keepdims=True),
+            *choices.over_a_run(rows, case["epsilon"], case["episodes"]),
         )
-        patterns = np.array([[0, 0, -1], [0, -1, 0], [-1, 0, 0], [0, 0, 0]])
-        tied = inputs.values(rng, 500, 1) + rng.choice(patterns, 500)
-        yield self._case(rng, env, _with_horizon(rng, tied), 0.1)
 
-    def replay(self, case: dict[str, Any], seen: Observation) -> Finding | None:
-        """Judge a learner by feeding the actions that it took through the reference."""
-        env: Script = case["env"]
-        total = sum(len(outcomes) for _, outcomes in env.episodes)
-        if len(seen.actions) != total or not set(seen.actions) <= set(range(env.actions)):
-            return Finding(Difference(f"Expected {total} steps, but it took {len(seen.actions)}."))
-        echo, found = self._retrace(case, seen)
-        if found:
-            found.text = f"Replaying the actions that it took gives another table. {found.text}"
-            alike = (named for named, loop in self.lookalikes if not loop._retrace(case, seen)[1])
-            return Finding(found, next(alike, None))
-        rows = np.array(echo.rows)
-        # An untouched row's ties are exact in any arithmetic. Other close calls are not.
-        untouched = (rows == case["q"][echo.states]).all(axis=1)
-        judged = untouched | ~near_ties(rows)
-        return judge_choices(rows[judged], np.array(seen.actions)[judged], case["epsilon"])
-
-    def _retrace(
-        self, case: dict[str, Any], seen: Observation
-    ) -> tuple["_Echo", Difference | None]:
-        copy = unpack(pack(case))
-        echo = _Echo(copy, seen.actions)
-        self._play(copy, echo.q, echo, echo)
-        return echo, departure(case, Observation(plain(echo.q), seen.actions), seen)
-
-    def _case(self, rng: np.random.Generator, env: Script, q: np.ndarray, epsilon: float) -> Case:
-        rates = inputs.rates(rng, *["alpha"] * self.has_alpha, *self.constants)
-        if epsilon and self.has_alpha:
-            rates["alpha"] /= 4  # Long runs with traces stay stable, so rounding cannot grow.
-        episodes, generator = len(env.episodes), inputs.generator(rng)
-        return Case(env=env, q=q, episodes=episodes, **rates, epsilon=epsilon, rng=generator)
-
-    def _play(self, case: dict[str, Any], q: np.ndarray, rng: Any, epsilon: Any) -> None:
-        env, workspace = GymStepper(case["env"]), self.workspace(q)
-        alpha, constants = constant(case.get("alpha", 0.0)), [case[c] for c in self.constants]
-        for _ in range(case["episodes"]):
-            self.episode(env, rng, q, workspace, alpha, epsilon, *constants, *self.fixed)
+    def _following(self, actions: Sequence[int], case: Case) -> list[list[float]]:
+        remaining = iter(actions)
+        return self(**_rewound(case), choose=lambda state, q: next(remaining, 0)).tolist()
 
 
-class _Watcher:
-    """Stands in for ε, and notes the action values each time an action is chosen."""
-
-    def __init__(self, case: dict[str, Any]) -> None:
-        self.epsilon, self.q = case["epsilon"], np.array(case["q"], dtype=float)
-        self.rows: list[np.ndarray] = []
-        self.states: list[int] = []
-
-    def peek(self, state: int, action: int) -> float:
-        return self.epsilon
-
-    def visit(self, state: int, action: int) -> float:
-        self.rows.append(self.q[state].copy())
-        self.states.append(state)
-        return self.epsilon
+def _case(
+    rng: np.random.Generator, env: Script, q: np.ndarray, rates: dict[str, float], epsilon: float
+) -> Case:
+    episodes = len(env.episodes)
+    return Case(
+        env=env, q=q, episodes=episodes, **rates, epsilon=epsilon, rng=inputs.generator(rng)
+    )
 
 
-class _Echo(_Watcher):
-    """Stands in for ε and the generator, and makes every choice "explore" to the given action."""
-
-    def __init__(self, case: dict[str, Any], actions: list[int]) -> None:
-        super().__init__(case)
-        self.env: Script = case["env"]
-        self.actions = actions
-        self.draws: list[float] = []
-
-    def visit(self, state: int, action: int) -> float:
-        chosen = 0  # A choice after a time limit is never played, and at the horizon any will do.
-        if self.env.running:
-            super().visit(state, action)
-            chosen = self.actions[len(self.env.taken)]
-        self.draws = [(chosen + 0.5) / self.env.actions, 0.0]
-        return 1.0
-
-    def random(self) -> float:
-        return self.draws.pop()
+def _shortened(case: Case, episodes: int) -> Case:
+    """Return the first episodes of a case from `Loop._repeated`."""
+    q = case["q"][: episodes * len(case["q"]) // case["episodes"]]
+    env = Script(len(q), q.shape[1], case["env"].episodes[:episodes])
+    return Case(case, env=env, q=q, episodes=episodes)
 
 
-def _ending_at_horizon(env: Script) -> Script:
-    """Send each truncated episode to an extra state, whose actions all have the same value."""
-    for _, outcomes in env.episodes:
-        if outcomes[-1][2:] == inputs.TRUNCATED:
-            outcomes[-1] = (env.states, *outcomes[-1][1:])
-    return Script(env.states + 1, env.actions, env.episodes)
-
-
-def _with_horizon(rng: np.random.Generator, q: np.ndarray) -> np.ndarray:
-    return np.vstack([q, np.full(q.shape[1], inputs.number(rng))])
+def _learned_by(wrong: Learner, case: Case) -> Tables:
+    seen = observe(wrong, Call({}, dict(case)))
+    return {} if seen.error else dict(by_episode(seen, case["episodes"]))

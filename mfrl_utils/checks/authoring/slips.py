@@ -1,6 +1,11 @@
-"""Mistakes that many exercises share, each as a change to the reference's input."""
+"""Mistakes that many exercises share.
+
+Each constant edits the usual wording of a model answer; `dataclasses.replace` gives it another
+edit. Each function makes the same mistake by changing a reference's input, whatever its wording.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -8,7 +13,53 @@ import gymnasium as gym
 from mfrl_utils.checks.authoring.exercise import Mistake, altered
 
 Reference = Callable[..., Any]
-_NO_SEQUEL = "Nothing follows a terminal step, whatever the table holds for its last observation."
+
+NO_DISCOUNT = Mistake(
+    "Leaves out the discount",
+    "The results are those for γ = 1, so a distant reward counts as much as the next one.",
+    edit=("gamma * ", ""),
+)
+NO_STEP_SIZE = Mistake(
+    "Leaves out the step size",
+    "Each estimate is replaced by its latest target, so noise never averages out.",
+    edit=("alpha * ", ""),
+)
+WRONG_DIRECTION = Mistake(
+    "Steps away from the target",
+    "The update has the wrong sign, so each error grows where it should shrink.",
+    edit=("alpha * ", "-alpha * "),
+)
+IGNORES_TERMINATION = Mistake(
+    "Bootstraps after termination",
+    "Nothing follows a terminal step, whatever the table holds for its last observation. "
+    "Adding that value invents rewards that never come.",
+)
+LIMIT_AS_TERMINAL = Mistake(
+    "Treats a time limit as terminal",
+    "A time limit stops the episode but not the task, so the next state still has value. "
+    "Dropping it teaches that rewards dry up there.",
+)
+LIMIT_OVERRIDES = Mistake(
+    "Lets a time limit override termination",
+    "Both flags can be raised by one step. The task has then really ended, and there is "
+    "nothing to bootstrap from.",
+)
+IGNORES_TIME_LIMIT = Mistake(
+    "Plays on after a time limit",
+    "A truncated episode is over, just as a terminated one is, and the next needs a reset.",
+    edit=("if terminated or truncated", "if terminated"),
+)
+
+
+def endings(use: str = "if terminated else") -> list[Mistake]:
+    """Return the ways to confuse the two flags, given the text that decides on bootstrapping."""
+    before, _, after = use.rpartition("terminated")
+    return [
+        replace(IGNORES_TERMINATION, edit=(use, f"{before}False{after}")),
+        replace(LIMIT_AS_TERMINAL, edit=(use, f"{before}(terminated or truncated){after}")),
+        replace(LIMIT_OVERRIDES, edit=(use, f"{before}(terminated and not truncated){after}")),
+        IGNORES_TIME_LIMIT,
+    ]
 
 
 class _Misread(gym.Wrapper):
@@ -29,77 +80,43 @@ def misreading(reference: Reference, flags: Callable[[bool, bool], tuple[bool, b
 
 
 def no_discount(reference: Reference) -> Mistake:
-    return Mistake(
-        "Leaves out the discount",
-        "The results are those for γ = 1, so a distant reward counts as much as the next one.",
-        altered(reference, gamma=1.0),
-    )
+    return replace(NO_DISCOUNT, act=altered(reference, gamma=1.0))
 
 
 def no_step_size(reference: Reference) -> Mistake:
-    return Mistake(
-        "Leaves out the step size",
-        "Each estimate is replaced by its latest target, so noise never averages out.",
-        altered(reference, alpha=1.0),
-    )
+    return replace(NO_STEP_SIZE, act=altered(reference, alpha=1.0))
 
 
 def wrong_direction(reference: Reference) -> Mistake:
-    return Mistake(
-        "Steps away from the target",
-        "The update has the wrong sign, so each error grows where it should shrink.",
-        altered(reference, alpha=lambda case: -case["alpha"]),
-    )
+    return replace(WRONG_DIRECTION, act=altered(reference, alpha=lambda case: -case["alpha"]))
 
 
 def ignores_time_limit(reference: Reference) -> Mistake:
-    return Mistake(
-        "Plays on after a time limit",
-        "A truncated episode is over, just as a terminated one is, and the next needs a reset.",
-        misreading(reference, lambda terminated, truncated: (terminated, False)),
-    )
+    return replace(IGNORES_TIME_LIMIT, act=misreading(reference, lambda ended, _: (ended, False)))
 
 
-def ignores_termination(reference: Reference, why: str = _NO_SEQUEL) -> Mistake:
+def ignores_termination(reference: Reference, why: str = IGNORES_TERMINATION.why) -> Mistake:
     """For a function that is given one `terminated` flag."""
-    return Mistake("Bootstraps after termination", why, altered(reference, terminated=False))
+    return replace(IGNORES_TERMINATION, why=why, act=altered(reference, terminated=False))
 
 
-def always_terminates(reference: Reference, why: str) -> Mistake:
+def always_terminates(reference: Reference, why: str = LIMIT_AS_TERMINAL.why) -> Mistake:
     """For a function that is given one `terminated` flag."""
-    return Mistake("Treats a time limit as terminal", why, altered(reference, terminated=True))
+    return replace(LIMIT_AS_TERMINAL, why=why, act=altered(reference, terminated=True))
 
 
 def ending_slips(reference: Reference) -> list[Mistake]:
     """Return the ways to confuse termination with truncation, for a learner that bootstraps."""
-    return [
-        Mistake(
-            "Bootstraps after termination",
-            "Nothing follows a terminal step, whatever the table holds for its last observation. "
-            "Adding that value invents rewards that never come.",
-            misreading(reference, lambda terminated, truncated: (False, terminated or truncated)),
-        ),
-        Mistake(
-            "Treats a time limit as terminal",
-            "A time limit stops the episode but not the task, so the next state still has value. "
-            "Dropping it teaches that rewards dry up there.",
-            misreading(reference, lambda terminated, truncated: (terminated or truncated, False)),
-        ),
-        Mistake(
-            "Lets a time limit override termination",
-            "Both flags can be raised by one step. The task has then really ended, and there is "
-            "nothing to bootstrap from.",
-            misreading(reference, lambda ended, truncated: (ended and not truncated, truncated)),
-        ),
-        ignores_time_limit(reference),
+    readings = [
+        (IGNORES_TERMINATION, lambda ended, truncated: (False, ended or truncated)),
+        (LIMIT_AS_TERMINAL, lambda ended, truncated: (ended or truncated, False)),
+        (LIMIT_OVERRIDES, lambda ended, truncated: (ended and not truncated, truncated)),
     ]
+    misread = [replace(slip, act=misreading(reference, flags)) for slip, flags in readings]
+    return [*misread, ignores_time_limit(reference)]
 
 
 def td_slips(reference: Reference) -> list[Mistake]:
     """Return the mistakes open to any learner with a step size that bootstraps."""
-    return [
-        no_discount(reference),
-        no_step_size(reference),
-        wrong_direction(reference),
-        *ending_slips(reference),
-    ]
+    rates = [no_discount(reference), no_step_size(reference), wrong_direction(reference)]
+    return [*rates, *ending_slips(reference)]
