@@ -65,9 +65,8 @@ def mutants(source):
     """Yield (description, source) for each mutant of a function's body."""
     tree = ast.parse(source)
     function = tree.body[-1]
-    written = range(
-        function.body[1 if ast.get_docstring(function) else 0].lineno, function.end_lineno + 1
-    )
+    body = function.body[1:] if ast.get_docstring(function) else function.body
+    written = range(body[0].lineno, function.end_lineno + 1)
     names = {getattr(node, "id", getattr(node, "arg", None)) for node in ast.walk(tree)}
     original = ast.unparse(tree).splitlines()
 

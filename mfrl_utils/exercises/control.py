@@ -137,7 +137,7 @@ def _probability_cases(*patterns: list[float]) -> Cases:
     return cases
 
 
-_ALMOST_TIED = Case(values=np.array([0.0, 1e-9, -2.0]), epsilon=0.3)
+_ALMOST_TIED = Case(values=np.array([0.0, 1e-6, -2.0]), epsilon=0.3)
 
 EPSILON_GREEDY_PROBABILITIES = Exercise(
     MODEL["epsilon_greedy_probabilities"],

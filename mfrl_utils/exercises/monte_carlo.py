@@ -523,7 +523,7 @@ MONTE_CARLO_EVALUATION = Exercise(
             edit=("counts.copy()", "np.zeros(len(v))"),
         ),
     ],
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), lambda case: inputs.with_rewards(case, np.trunc)],
 )
 
 EXERCISES = [

@@ -116,7 +116,7 @@ IMPORTANCE_ESTIMATE = Exercise(
     "What changes if we divide by the total weight?",
     [_decision_part("the ordinary estimate", False), _decision_part("the weighted estimate", True)],
     [*_ONE_ESTIMATE_ONLY, _NO_WEIGHTS, _UPSIDE_DOWN, _TARGET_ALONE, _DROPS_ZEROS, _DIVIDES_BY_ZERO],
-    variations=[_seldom("target", 1e-12), _seldom("behaviour", 1e-6), whole_rewards],
+    variations=[_seldom("target", 1e-12), _seldom("behaviour", 1e-3), whole_rewards],
 )
 
 

@@ -84,21 +84,25 @@ def negative(*names: str) -> Variation:
 
 
 def whole(name: str) -> Variation:
-    """Return the variation in which an array holds integers, some of them 0."""
-    return lambda case: Case(case, **{name: _integers(case[name])})
-
-
-def _integers(numbers: np.ndarray) -> np.ndarray:
-    """Round to integers, and make every third one 0 unless it is alone."""
-    rounded = np.rint(numbers).astype(int)
-    if len(rounded) > 1:
-        rounded[::3] = 0
-    return rounded
+    """Return the variation in which an array holds whole numbers, some of them 0."""
+    return lambda case: Case(case, **{name: _rounded(case[name])})
 
 
 def whole_rewards(case: Case) -> Case:
-    """The variation whose rewards are integers, some of them 0, as most environments pay."""
-    return with_rewards(case, _integers)
+    """The variation whose rewards are whole numbers, some of them 0.
+
+    An environment pays them as integers, as Gymnasium's cliff does. Arrays of rewards hold floats,
+    since a right answer may give its result their type.
+    """
+    kind = int if "env" in case else float
+    return with_rewards(case, lambda rewards: _rounded(rewards).astype(kind))
+
+
+def _rounded(numbers: np.ndarray) -> np.ndarray:
+    rounded = np.rint(numbers)
+    if len(rounded) > 1:
+        rounded[::3] = 0
+    return rounded
 
 
 def with_rewards(case: Case, change: Callable[[np.ndarray], np.ndarray]) -> Case:

@@ -18,6 +18,7 @@ _CODE_CELL = re.compile(
     r"^```\{code-cell\}[^\n]*\n(?P<options>---\n.*?\n---\n|(?::[^\n]*\n)*)(?P<code>.*?)^```",
     re.DOTALL | re.MULTILINE,
 )
+_SOLUTION_MARK = re.compile(r"^ *### (BEGIN|END) SOLUTION *\n", re.MULTILINE)
 _private_lessons: dict[str, list[str]] = {}
 
 
@@ -57,8 +58,8 @@ class ModelAnswers:
             cells = _CODE_CELL.findall(lesson)
             first_cells += [code for _, code in cells[:1]]
             for options, code in cells:
-                if "### BEGIN SOLUTION" in code:
-                    code = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n", "", code)
+                if _SOLUTION_MARK.search(code):
+                    code = _SOLUTION_MARK.sub("", code)
                     self._cells |= dict.fromkeys(re.findall(r"(?m)^def (\w+)", code), code)
                     needed.append(code)
                 elif re.search(r"\bgiven\b", options):
