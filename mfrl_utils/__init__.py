@@ -7,7 +7,7 @@ from mfrl_utils import envs as envs  # Importing it registers the course's envir
 
 # Names load on first use, so that importing the package costs neither Numba nor SciPy.
 _EXPORTS = {
-    "checks.notebook": ["check", "solved", "score"],
+    "checks.notebook": ["check", "solved", "score", "failing_case", "reveal"],
     "envs.spaces": ["state_index"],
     "envs.tabulation": ["tabulate"],
     "exact": ["policy_values", "action_values", "optimal_values", "optimal_action_values"],

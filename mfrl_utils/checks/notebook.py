@@ -3,13 +3,20 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
 from types import FrameType
 from typing import Any
 
 from mfrl_utils.checks.authoring import keys
-from mfrl_utils.checks.judge import Run, judge
+from mfrl_utils.checks.cases import Case
+from mfrl_utils.checks.explanation.explain import SECONDS, Failure, explain
+from mfrl_utils.checks.history import cell_problem
+from mfrl_utils.checks.judge import Judgement, Run, judge
 from mfrl_utils.checks.observation import Observation, TimeUp, observe
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.report import Report
 from mfrl_utils.checks.stand_ins import earlier_used, standing_in
 from mfrl_utils.checks.verdict import Key, Trial, Verdict
@@ -17,6 +24,8 @@ from mfrl_utils.checks.watchdog import Watchdog
 from mfrl_utils.checks.withheld import WITHHELD, ReferenceUsed
 
 VISIBLE_SECONDS, HIDDEN_SECONDS = 3.0, 10.0
+"""Of computing. An answer that waits, or one on a busy machine, has `_PATIENCE` times as long."""
+_PATIENCE = 10
 
 
 def check(exercise: str) -> None:
@@ -25,21 +34,63 @@ def check(exercise: str) -> None:
     The rest of the notebook runs whatever the answer is. Only under nbgrader's Validate, which
     counts errors, does a failure raise.
     """
-    verdict = assess(exercise, sys._getframe(1).f_globals)
+    from IPython import get_ipython
+    from IPython.display import display
+
+    namespace = sys._getframe(1).f_globals
+    judgement = _check_visible(exercise, namespace)
+    verdict = judgement.verdict
     if verdict.status != "passed" and os.environ.get("NBGRADER_EXECUTION") == "validate":
         raise AssertionError(Report(verdict))
-    _show(verdict)
+    if not verdict.inputs:
+        display(Report(verdict))
+    elif hasattr(get_ipython(), "kernel"):  # Show the verdict at once, and add to it when done.
+        shown = display(Report(verdict), display_id=True)
+        shown.update(_explained(exercise, namespace, judgement))
+    else:
+        display(_explained(exercise, namespace, judgement))
+
+
+def examine(exercise: str, namespace: dict[str, Any], seconds: float = SECONDS) -> Report:
+    """Return what `check` shows of the answer in `namespace`, searching for up to `seconds`."""
+    return _explained(exercise, namespace, _check_visible(exercise, namespace), seconds)
+
+
+def failing_case(exercise: str) -> Case:
+    """Return the failing input that `check` shows, as arguments by name, to debug with.
+
+    For example, `q_learning(**mfrl.failing_case("control.q_learning"))`. Each call gives a
+    fresh copy, so an environment in it starts from the beginning.
+    """
+    namespace, key = sys._getframe(1).f_globals, keys.answer_key(exercise)
+    judgement = _check_visible(exercise, namespace)
+    if not judgement.verdict.inputs:
+        raise LookupError(f"There is no failing case to give: {Report(judgement.verdict)}")
+    with _stand_ins(exercise, namespace, judgement.stand_ins):
+        trial = Failure(key, namespace, judgement.observations).smallest_case()
+    return Case(unpack(pack(trial.call.arguments)))
 
 
 def solved(exercise: str) -> bool:
-    """Say whether the caller's answer works as it stands. If not, print that the cell waits."""
-    key = keys.answer_key(exercise)
-    passed = _judge(key, sys._getframe(1).f_globals, VISIBLE_SECONDS, {}).status == "passed"
-    if not passed:
-        print(
-            f"This cell uses your {key.function}. Run it again once that, and all it calls, passes."
-        )
-    return passed
+    """Say whether the caller's answer works as it stands. If not, print what the cell waits for."""
+    key, namespace = keys.answer_key(exercise), sys._getframe(1).f_globals
+    if _judge(exercise, key, namespace, VISIBLE_SECONDS, alone=True).verdict.status == "passed":
+        return True
+    topic = exercise.partition(".")[0]
+    used = earlier_used(namespace, key.function, key.earlier)
+    failing = [name for name in used if assess(f"{topic}.{name}", namespace).status != "passed"]
+    awaited = keys.answer_key(f"{topic}.{failing[0]}") if failing else key
+    name = f"{awaited.label} ({awaited.function})" if awaited.label else awaited.function
+    print(f"This cell waits for {name}. Run it again once that check passes.")
+    return False
+
+
+def reveal(number: str | float) -> None:
+    """Show a model answer: "5.3" for Exercise 5.3, or "q5.1" for Question 5.1."""
+    # The lessons belong to the other package, which a hand-out does not have.
+    if not find_spec("autograder"):
+        raise LookupError("A hand-out has no model answers.")
+    import_module("autograder.study.reveal").show_in_notebook(number)
 
 
 def score(exercise: str, points: float) -> float:
@@ -49,30 +100,56 @@ def score(exercise: str, points: float) -> float:
     """
     verdict = assess(exercise, sys._getframe(1).f_globals, int(os.environ.get("MFRL_SEED", 0)))
     if verdict.status == "failed" and not verdict.inputs:  # `check` cannot have shown this.
-        _show(verdict)
+        from IPython.display import display
+
+        display(Report(verdict))
     return verdict.points(points)
 
 
 def assess(exercise: str, namespace: dict[str, Any], seed: int | None = None) -> Verdict:
     """Judge the answer in `namespace`: on the visible cases, or with `seed` for marks."""
     seconds = VISIBLE_SECONDS if seed is None else HIDDEN_SECONDS
-    return _judge(keys.answer_key(exercise, seed), namespace, seconds, keys.stand_ins(exercise))
+    return _judge(exercise, keys.answer_key(exercise, seed), namespace, seconds).verdict
+
+
+def _check_visible(exercise: str, namespace: dict[str, Any]) -> Judgement:
+    return _judge(exercise, keys.answer_key(exercise), namespace, VISIBLE_SECONDS)
+
+
+def _explained(
+    exercise: str, namespace: dict[str, Any], judgement: Judgement, seconds: float = SECONDS
+) -> Report:
+    verdict = judgement.verdict
+    if not verdict.inputs:
+        return Report(verdict)
+    with _stand_ins(exercise, namespace, judgement.stand_ins):
+        told = explain(keys.answer_key(exercise), namespace, judgement.observations, seconds)
+    call = f'{verdict.function}(**mfrl.failing_case("{exercise}"))'
+    notes = [*verdict.notes, f"To run this input yourself: `{call}`"]
+    return Report(replace(verdict, notes=notes), told)
 
 
 def _judge(
-    key: Key, namespace: dict[str, Any], seconds: float, right: dict[str, Callable[..., Any]]
-) -> Verdict:
-    function = namespace.get(key.function)
-    if not callable(function):
-        summary = "no function has this name. Run the answer cell above, and mend any error in it"
-        return Verdict(key.function, "error", summary=summary)
+    exercise: str, key: Key, namespace: dict[str, Any], seconds: float, *, alone: bool = False
+) -> Judgement:
+    """Judge the answer: `alone`, or with right answers to earlier exercises if those help."""
+    function: Any = namespace.get(key.function)
+    if problem := cell_problem(key.function, namespace):
+        return Judgement(Verdict(key.function, "error", summary=problem), [])
     uses = earlier_used(namespace, key.function, key.earlier)
 
     def run(trials: Sequence[Trial], stand_ins: Sequence[str]) -> Run:
-        with standing_in(namespace, {name: _trusted(right[name]) for name in stand_ins}):
+        with _stand_ins(exercise, namespace, stand_ins):
             return Run(_observe_all(function, trials, seconds), uses)
 
-    return judge(key, run, has_stand_ins=bool(right)).verdict
+    return judge(key, run, has_stand_ins=not alone and bool(keys.stand_ins(exercise)))
+
+
+def _stand_ins(
+    exercise: str, namespace: dict[str, Any], names: Sequence[str]
+) -> AbstractContextManager[None]:
+    right = keys.stand_ins(exercise)
+    return standing_in(namespace, {name: _trusted(right[name]) for name in names})
 
 
 def _observe_all(
@@ -81,7 +158,7 @@ def _observe_all(
     if str(getattr(function, "__module__", "")).startswith(WITHHELD):
         return [Observation(error="ReferenceUsed")]
     observations: list[Observation] = []
-    with suppress(TimeUp), Watchdog() as watchdog, watchdog.limit(seconds):
+    with suppress(TimeUp), Watchdog() as watchdog, watchdog.limit(seconds, _PATIENCE * seconds):
         for trial in trials:
             # Watching slows every call, so it is left out of the long statistical cases.
             with _watch_for_references(not observations or not (trial.judge or trial.call.draws)):
@@ -122,9 +199,3 @@ def _trusted(reference: Callable[..., Any]) -> Callable[..., Any]:
             return reference(*args, **kwargs)
 
     return stand_in
-
-
-def _show(verdict: Verdict) -> None:
-    from IPython.display import display
-
-    display(Report(verdict))

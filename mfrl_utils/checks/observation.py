@@ -7,10 +7,12 @@ import contextlib
 import io
 import json
 import linecache
+import threading
+import time
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -22,6 +24,8 @@ from mfrl_utils.checks.packing import pack, packable, unpack
 
 MAX_ITEMS = 100_000
 """No exercise returns more numbers than this."""
+STUB_LEFT_IN = "the stub's `raise` is still there"
+"""The message of a NotImplementedError that has an answer written around it."""
 
 
 class TimeUp(BaseException):
@@ -56,6 +60,7 @@ def observe(function: Callable[..., Any], call: Call) -> Observation:
             contextlib.redirect_stdout(sink),
             contextlib.redirect_stderr(sink),
             warnings.catch_warnings(action="ignore"),
+            _without_sleeping(getattr(function, "__globals__", {})),
         ):
             results = [
                 plain(function(*positional.values(), **keywords)) for _ in range(call.draws or 1)
@@ -82,7 +87,39 @@ def failure(error: BaseException) -> Observation:
         if frame.f_globals.get("__name__") == "__main__":
             seen.where = f"line {number} of its cell, in {frame.f_code.co_name}"
             seen.line = linecache.getline(frame.f_code.co_filename, number).strip()[:200]
+            is_stub = isinstance(error, NotImplementedError) and seen.line.startswith("raise ")
+            if is_stub and _has_code_beside(linecache.getlines(frame.f_code.co_filename), number):
+                seen.message = STUB_LEFT_IN
     return seen
+
+
+def _has_code_beside(lines: list[str], number: int) -> bool:
+    """An untouched stub has a comment above its `raise`, and ends there."""
+    above = [line.strip() for line in lines[: number - 1] if line.strip()]
+    below = [line for line in lines[number:] if line.strip() and not line.strip().startswith("#")]
+    is_opening = not above or above[-1].startswith("#") or above[-1].endswith((":", '"""'))
+    return not is_opening or any(line[0].isspace() for line in below[:1])
+
+
+@contextlib.contextmanager
+def _without_sleeping(namespace: dict[str, Any]) -> Iterator[None]:
+    """Skip this thread's pauses: they change no result, and would hide an endless loop."""
+    real_sleep, thread = time.sleep, threading.get_ident()
+
+    def sleep(seconds: float) -> None:
+        if threading.get_ident() != thread:
+            real_sleep(seconds)
+
+    def swap(old: Any, new: Any) -> None:
+        for names in (vars(time), namespace):
+            if names.get("sleep") is old:
+                names["sleep"] = new
+
+    try:
+        swap(real_sleep, sleep)
+        yield
+    finally:
+        swap(sleep, real_sleep)
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -1,10 +1,14 @@
 """A verdict as plain text and as HTML. The HTML takes its text colour from the page's theme."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 from textwrap import indent
+from typing import NamedTuple
 
 from mfrl_utils.checks.comparison import Difference
+from mfrl_utils.checks.explanation.result import Explanation
 from mfrl_utils.checks.verdict import Verdict
 
 _LOOKS = {"passed": ("✓", "#009e73"), "blank": ("○", "#888888")}
@@ -12,61 +16,91 @@ _FAILED = ("✗", "#d55e00")
 _PICTURE_ROWS, _PICTURE_COLUMNS = 12, 12
 _PRE = '<pre style="margin:.3em 0;white-space:pre-wrap;background:none;color:inherit">{}</pre>'
 
+_Tables = dict[str, list[list[tuple[str, bool]]]]
+"""By label, rows of entries, each with whether it is wrong."""
+
 
 @dataclass
 class Report:
-    """Shows a verdict in whichever form the front end prefers."""
+    """Shows a verdict, and perhaps its explanation, in whichever form the front end prefers."""
 
     verdict: Verdict
+    explanation: Explanation | None = None
 
     def __repr__(self) -> str:
-        return as_text(self.verdict)
+        return as_text(self.verdict, self.explanation)
 
     def _repr_html_(self) -> str:
-        return as_html(self.verdict)
+        return as_html(self.verdict, self.explanation)
 
 
-def as_text(verdict: Verdict) -> str:
+class _Block(NamedTuple):
+    """A paragraph: any of a bold lead, a sentence, lines in a fixed font, and tables."""
+
+    lead: str = ""
+    text: str = ""
+    fixed: str = ""
+    tables: _Tables | None = None
+
+
+def as_text(verdict: Verdict, explanation: Explanation | None = None) -> str:
     """Return the verdict for a terminal or a log."""
-    lines = [verdict.code, _parts(verdict)]
-    if diagnosis := verdict.diagnosis:
-        lines += [f"Mistake: {diagnosis.name}. {diagnosis.why}", _reread(diagnosis.section)]
-    if verdict.inputs:
-        lines += ["Smallest failing input:", indent(_inputs(verdict), "  ")]
-    if found := verdict.difference:
-        lines.append(found.text)
-        for label, table in _picture(found).items():
-            lines.append(f"{label}:")
-            lines += [
-                "".join(
-                    f"[{text}]".rjust(12) if wrong else f"{text} ".rjust(12) for text, wrong in row
-                )
-                for row in table
-            ]
-    body = "\n".join(filter(None, [*lines, *verdict.notes]))
+    lines = []
+    for block in _blocks(verdict, explanation or Explanation()):
+        lines += [f"{block.lead} {block.text}".strip(), indent(block.fixed, "  ")]
+        for label, table in (block.tables or {}).items():
+            lines += [f"{label}:", *map(_text_row, table)]
+    body = "\n".join(filter(None, lines))
     return f"{_headline(verdict)}\n{indent(body, '  ')}".rstrip()
 
 
-def as_html(verdict: Verdict) -> str:
+def as_html(verdict: Verdict, explanation: Explanation | None = None) -> str:
     """Return the verdict as a fragment of HTML, in which all that a student wrote is escaped."""
-    blocks = [f"<b>{escape(_headline(verdict))}</b>"]
-    blocks += [verdict.code and _PRE.format(escape(verdict.code)), escape(_parts(verdict))]
-    if diagnosis := verdict.diagnosis:
-        advice = escape(f"{diagnosis.why} {_reread(diagnosis.section)}")
-        blocks.append(f"<b>Mistake: {escape(diagnosis.name)}.</b> {advice}")
-    if verdict.inputs:
-        blocks.append("Smallest failing input:" + _PRE.format(escape(_inputs(verdict))))
-    if found := verdict.difference:
-        tables = "".join(_html_table(*entry) for entry in _picture(found).items())
-        blocks += [escape(found.text), tables]
-    blocks += map(escape, verdict.notes)
+    blocks = [_Block(lead=_headline(verdict)), *_blocks(verdict, explanation or Explanation())]
+    body = "".join(f'<div style="margin:.3em 0">{_html(b)}</div>' for b in blocks if any(b))
     colour = _LOOKS.get(verdict.status, _FAILED)[1]
-    body = "".join(f'<div style="margin:.3em 0">{block}</div>' for block in blocks if block)
     # The classes stop MathJax from reading a student's dollar signs.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};'
         f'background:{colour}14;padding:.3em .8em">{body}</div>'
     )
+
+
+def _blocks(verdict: Verdict, told: Explanation) -> Iterator[_Block]:
+    if all(clue.place.code != verdict.code for clue in told.clues):
+        yield _Block(fixed=verdict.code)
+    yield _Block(text=_parts(verdict))
+    if named := verdict.diagnosis:
+        yield _Block(f"Mistake: {named.name}.", f"{named.why} {_reread(named.section)}")
+    for clue in told.clues:
+        place = clue.place
+        helper = "" if place.function == verdict.function else f", in {place.function}"
+        yield _Block(f"Look at line {place.number}{helper}.", clue.slip, place.code)
+    yield from (_Block(text=hint) for hint in told.hints)
+    case = told if told.inputs else verdict
+    if case.inputs:
+        yield _Block(text="Smallest failing input:", fixed=_inputs(case.inputs))
+    if told.wrong_update:
+        yield _Block(text=told.wrong_update[0], fixed="\n".join(told.wrong_update[1:]))
+    if case.difference:
+        yield _Block(text=case.difference.text, tables=_picture(case.difference))
+    if told.printed:
+        yield _Block(text="On this input, your function printed:", fixed=told.printed)
+    yield from (_Block(text=note) for note in verdict.notes)
+
+
+def _html(block: _Block) -> str:
+    text = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(block.text))
+    parts = [f"<b>{escape(block.lead)}</b> " if block.lead else "", text]
+    if block.fixed:
+        parts.append(_PRE.format(escape(block.fixed)))
+    if block.tables:
+        parts += ["<br>", *(_html_table(*entry) for entry in block.tables.items())]
+    return "".join(parts)
+
+
+def _text_row(row: list[tuple[str, bool]]) -> str:
+    return "".join((f"[{text}]" if wrong else f"{text} ").rjust(12) for text, wrong in row)
 
 
 def _headline(verdict: Verdict) -> str:
@@ -83,13 +117,11 @@ def _reread(section: str) -> str:
     return section and f"Reread “{section}”{'' if section.endswith('?') else '.'}"
 
 
-def _inputs(verdict: Verdict) -> str:
-    return "\n".join(
-        f"{name} = {text}".replace("\n", "\n    ") for name, text in verdict.inputs.items()
-    )
+def _inputs(inputs: dict[str, str]) -> str:
+    return "\n".join(f"{name} = {text}".replace("\n", "\n    ") for name, text in inputs.items())
 
 
-def _picture(found: Difference) -> dict[str, list[list[tuple[str, bool]]]]:
+def _picture(found: Difference) -> _Tables:
     if (
         not found.wrong
         or len(found.wrong) > _PICTURE_ROWS
@@ -110,7 +142,7 @@ def _html_table(label: str, table: list[list[tuple[str, bool]]]) -> str:
     marked = "background:#d55e0055;font-weight:bold;text-decoration:underline"
     rows = "".join(
         "<tr style='background:none'>"
-        + "".join(cell.format(marked * wrong, text) for text, wrong in row)
+        + "".join(cell.format(marked if wrong else "", text) for text, wrong in row)
         + "</tr>"
         for row in table
     )

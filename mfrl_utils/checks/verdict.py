@@ -1,13 +1,12 @@
 """Verdict: compare observations with an answer key, give credit and name the mistake."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from mfrl_utils.checks.cases import Call, Script
 from mfrl_utils.checks.comparison import Difference, difference, show
-from mfrl_utils.checks.observation import Observation
+from mfrl_utils.checks.observation import STUB_LEFT_IN, Observation
 from mfrl_utils.checks.packing import packable
 
 
@@ -66,6 +65,8 @@ class Key:
     mistakes: list[Diagnosis]
     earlier: list[str]
     """The functions of the lesson's earlier exercises, which an answer may call."""
+    label: str = ""
+    """As in its heading: "Exercise 5.3"."""
     shorter: list[Trial] = field(default_factory=list)
     simpler: list[Trial] = field(default_factory=list)
     """Unscored variants of the visible trials, from `explanation.probes`."""
@@ -123,7 +124,7 @@ def decide(key: Key, observations: Sequence[Observation]) -> Verdict:
     """Judge one observation per trial. A trial that has none, as after a time-out, fails."""
     if any(seen.error == "ReferenceUsed" for seen in observations):
         return Verdict(key.function, "reference", summary="earns no points", diagnosis=REFERENCE)
-    if observations and all(seen.error == "NotImplementedError" for seen in observations):
+    if observations and all(map(_is_untouched, observations)):
         return blank(key.function)
 
     pairs = list(zip(key.trials, observations))
@@ -161,6 +162,10 @@ def with_stand_ins(own: Verdict, helped: Verdict, names: Sequence[str]) -> Verdi
     if helped.credit > own.credit or helped.status != own.status:
         helped.notes.append(f"Judged with a right {' and '.join(names)} in place of yours.")
     return helped
+
+
+def _is_untouched(seen: Observation) -> bool:
+    return seen.error == "NotImplementedError" and seen.message != STUB_LEFT_IN
 
 
 def shown_inputs(trial: Trial) -> dict[str, str]:
@@ -242,8 +247,8 @@ def _alike(trial: Trial, model: Observation, seen: Observation) -> bool:
 
 def _describe_error(seen: Observation, visible: bool) -> str:
     where = f" at {seen.where}" if seen.where else ""
-    if seen.error == "TimeUp" and re.search(r"\b(sleep|input)\(", seen.line):
-        return f"timed out{where}. A check does not wait for `sleep` or `input`: remove it"
+    if seen.message == STUB_LEFT_IN:
+        return f"stops{where}. That line is only a placeholder for your answer: delete it"
     if seen.error == "TimeUp":
         return f"timed out{where}. Is there a loop that never ends, or a call that waits?"
     if not visible:  # The message could quote the case.

@@ -17,7 +17,7 @@ class Watchdog:
 
     def __init__(self) -> None:
         self._thread = ctypes.c_ulong(threading.get_ident())
-        self._deadline = math.inf
+        self._deadline = self._wall_deadline = math.inf
         self._finished = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
@@ -32,16 +32,17 @@ class Watchdog:
             self._watcher.join()
 
     @contextmanager
-    def limit(self, seconds: float) -> Iterator[None]:
-        """Raise `TimeUp` in the block once the process has computed for `seconds` more."""
+    def limit(self, seconds: float, wall_seconds: float = math.inf) -> Iterator[None]:
+        """Raise `TimeUp` in the block after `seconds` of computing, or `wall_seconds` in all."""
         self._deadline = time.process_time() + seconds
+        self._wall_deadline = time.monotonic() + wall_seconds
         try:
             yield
         finally:
-            self._deadline = math.inf
+            self._deadline = self._wall_deadline = math.inf
 
     def _watch(self) -> None:
         # It keeps raising, since a bare `except:` inside the loop can swallow one.
         while not self._finished.wait(0.1):
-            if time.process_time() > self._deadline:
+            if time.process_time() > self._deadline or time.monotonic() > self._wall_deadline:
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(self._thread, ctypes.py_object(TimeUp))

@@ -1,0 +1,124 @@
+"""Unscored variants of the visible cases, made with the key so that a hand-out has them too.
+
+Shorter cases give the student less to work through. Simpler ones, such as γ = 1 or a table of
+zeros, hide some faults and not others, which lets the search mend two faults one at a time.
+"""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mfrl_utils.checks.cases import Call, Script
+from mfrl_utils.checks.explanation.updates import tables_after_each_step
+from mfrl_utils.checks.observation import Observation
+from mfrl_utils.checks.packing import pack
+from mfrl_utils.checks.verdict import Key, Trial
+
+_PER_STEP = {
+    *("states", "actions", "rewards", "next_states", "next_actions", "terminated", "truncated"),
+    *("td_errors", "returns", "ratios", "targets", "steps", "episodes", "trials"),
+}
+"""The course's names for a row with an entry per step or episode, which may be cut short."""
+_ROW_PER_STEP = {"values", "next_values", "online_values", "frozen_values"}
+_SHORT_LENGTHS = (1, 2, 3)
+_TRIALS_PER_PART = 2
+
+Changes = dict[str, Any]
+Expectation = Callable[[Call], Observation]
+
+
+def add_probes(key: Key, right: Callable[..., Any], expect: Expectation) -> None:
+    """Give a key of visible cases what its explanations need. `right` is a right answer."""
+    exact = [trial for trial in key.trials if trial.is_exact]
+    largest = [
+        trial
+        for part in key.parts
+        for trial in [trial for trial in exact if trial.part == part][-_TRIALS_PER_PART:]
+    ]
+    key.shorter = sorted(_variants(exact, _shortenings, expect), key=lambda trial: size(trial.call))
+    key.simpler = _variants(largest, _simplifications, expect)
+    for trial in exact + key.shorter:
+        trial.tables = tables_after_each_step(right, trial.call)
+
+
+def size(call: Call) -> int:
+    return len(json.dumps(pack(call)))
+
+
+def changed(call: Call, changes: Changes) -> Call:
+    """Return the call with some arguments replaced."""
+    positional, keywords = (
+        {name: changes.get(name, value) for name, value in arguments.items()}
+        for arguments in (call.positional, call.keywords)
+    )
+    return replace(call, positional=positional, keywords=keywords)
+
+
+def first_episodes(arguments: dict[str, Any], count: int, steps: int | None = None) -> Changes:
+    """Keep a script's first episodes, and of the last of them perhaps just the first steps."""
+    name, script = next(item for item in arguments.items() if isinstance(item[1], Script))
+    *whole, (start, outcomes) = script.episodes[:count]
+    *early, last = outcomes[:steps]
+    ending = (*last[:2], *outcomes[-1][2:])
+    episodes = [*whole, (start, [*early, ending])]
+    return {name: replace(script, episodes=episodes, taken=[]), "episodes": count}
+
+
+def _variants(
+    trials: Iterable[Trial],
+    vary: Callable[[dict[str, Any]], Iterator[Changes]],
+    expect: Expectation,
+) -> list[Trial]:
+    variants = []
+    for trial in trials:
+        for changes in vary(trial.call.arguments):
+            call = changed(trial.call, changes)
+            expected = expect(call)
+            if not expected.error and _is_finite(expected.value):
+                variants.append(Trial(trial.part, call, visible=True, expected=expected))
+    return variants
+
+
+def _shortenings(arguments: dict[str, Any]) -> Iterator[Changes]:
+    if script := Script.among(arguments):
+        # Only the start of a script is sure to hold no tie between actions.
+        for count, (_, outcomes) in enumerate(script.episodes[:2], 1):
+            lengths = [steps for steps in _SHORT_LENGTHS if steps < len(outcomes)]
+            yield from (first_episodes(arguments, count, steps) for steps in lengths)
+            if count < len(script.episodes):
+                yield first_episodes(arguments, count)
+        return
+    rows = {name: value for name, value in arguments.items() if _is_per_step(name, arguments)}
+    steps = min(map(len, rows.values()), default=0)
+    for length in _SHORT_LENGTHS:
+        if arguments.get("t", 0) < length < steps:
+            cut = steps - length
+            yield {name: row[:-cut] for name, row in rows.items()}
+            yield {name: row[cut:] for name, row in rows.items()}
+
+
+def _is_per_step(name: str, arguments: dict[str, Any]) -> bool:
+    value = arguments[name]
+    if not isinstance(value, list | np.ndarray):
+        return False
+    if getattr(value, "ndim", 1) > 1:
+        return name in _ROW_PER_STEP
+    return name in _PER_STEP or (name == "weights" and "returns" in arguments)
+
+
+def _simplifications(arguments: dict[str, Any]) -> Iterator[Changes]:
+    for name, value in arguments.items():
+        if isinstance(value, float) and not (name == "epsilon" and "rng" in arguments):
+            yield from ({name: plain} for plain in (0.0, 1.0) if (name, plain) != ("alpha", 0))
+        elif isinstance(value, np.ndarray) and value.dtype.kind == "f" and "rng" not in arguments:
+            yield from ({name: np.zeros_like(value)}, {name: np.ones_like(value)})
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_finite, value))
+    return not isinstance(value, float) or math.isfinite(value)

@@ -1,0 +1,70 @@
+"""Testing edited functions on the visible cases: whether they pass, and how near they come."""
+
+from dataclasses import replace
+from typing import Any
+
+from mfrl_utils.checks.comparison import TOLERANCE, difference
+from mfrl_utils.checks.explanation.runner import TICK_WORK, Function, Runner
+from mfrl_utils.checks.observation import Observation
+from mfrl_utils.checks.verdict import Trial, fault
+
+_SCREENING_DRAWS = 60
+
+
+def share_right(trial: Trial, seen: Observation) -> float:
+    """Return how much of an exact trial's result is right, from 0 to 1. An error is -1."""
+    assert trial.expected
+    if seen.error:
+        return -1.0
+    share = _share(trial.expected.value, seen.value)
+    return share if seen.actions == trial.expected.actions else share / 2
+
+
+def _share(expected: Any, got: Any) -> float:
+    if isinstance(expected, list | tuple):
+        if not isinstance(got, list) or len(got) != len(expected):
+            return 0.0
+        return sum(map(_share, expected, got)) / len(expected) if expected else 1.0
+    if isinstance(expected, int | float) and isinstance(got, int | float):
+        margin = TOLERANCE * max(1, abs(expected))
+        return float(expected - margin <= got <= expected + margin)
+    return float(difference(expected, got) is None)
+
+
+class Tests:
+    """The visible trials, kept in the order that rejects a wrong edit soonest."""
+
+    def __init__(self, runner: Runner, trials: list[Trial]) -> None:
+        self.runner = runner
+        self.exact = [trial for trial in trials if trial.is_exact]
+        # Random trials are slow, so they come last. A few draws show most wrong samplers.
+        others = [trial for trial in trials if not trial.is_exact]
+        screens = [
+            replace(trial, call=replace(trial.call, draws=_SCREENING_DRAWS))
+            for trial in others
+            if trial.call.draws
+        ]
+        self._quick, self._full = [*self.exact], screens + self.exact + others
+
+    def share(self, function: Function, trial: Trial) -> float:
+        return share_right(trial, self.runner.run(function, trial.call))
+
+    def has_right_values(self, function: Function) -> bool:
+        return _all_pass(self._quick, lambda trial: self.share(function, trial) == 1)
+
+    def passes(self, function: Function) -> bool:
+        """Say whether the check itself would pass the function."""
+        return _all_pass(self._full, lambda trial: not self.fails(function, trial))
+
+    def fails(self, function: Function, trial: Trial) -> bool:
+        seen = self.runner.observe(function, trial.call)
+        self.runner.spend(3 * TICK_WORK * len(seen.actions))
+        return fault(trial, seen) is not None
+
+
+def _all_pass(trials: list[Trial], passes: Any) -> bool:
+    for k, trial in enumerate(trials):
+        if not passes(trial):
+            trials.insert(k // 2, trials.pop(k))
+            return False
+    return True
