@@ -2,26 +2,26 @@
 
 import json
 import threading
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 import autograder
 import mfrl_utils
 from autograder.course import Assignment
 from autograder.errors import UserError
 from autograder.files import digest
-from autograder.grading import child
-from autograder.grading.attempt import attempt, discreet
-from autograder.intake import Document, Program, Task, extract
+from autograder.grading import child, doubts
+from autograder.grading.attempt import Submission
+from autograder.grading.checking import Checked, ExerciseCheck
+from autograder.grading.plain_tests import PlainTest
+from autograder.intake import Document, Task, Work, extract
+from autograder.lesson.model import checked_exercise
 from autograder.sandbox import Limits, Sandbox, SandboxChoice
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.authoring.model import lesson_sources
-from mfrl_utils.checks.observation import Observation
-from mfrl_utils.checks.packing import pack
-from mfrl_utils.checks.verdict import REFERENCE, Key, Verdict, blank, decide, with_stand_ins
-from mfrl_utils.checks.withheld import student_files
+from mfrl_utils.checks.verdict import Verdict, blank
 
 
 @cache
@@ -70,6 +70,8 @@ class Outcome:
     repairs: list[str]
     doubts: list[str]
     """Reasons for a person to look."""
+    provisional: bool = False
+    """Points may have been lost to this machine, so grading it again may give more."""
 
     @property
     def total(self) -> float:
@@ -84,120 +86,80 @@ class Grader:
             raise UserError("A worker has another version of mfrl than the command does.")
         self.plan, self.assignment = plan, plan.assignment
         keys.use_private_modules(plan.private_modules)
-        self._exercises = {
-            test: exercise
-            for test in self.assignment.tests
-            if (exercise := self.assignment.cells[test]["metadata"].get("mfrl", {}).get("exercise"))
-        }
-        self._keys = {name: _key(name, plan.seed) for name in self._exercises.values()}
-        self._calls = {name: [pack(t.call) for t in key.trials] for name, key in self._keys.items()}
+        self._tests = {test: self._test(test) for test in self.assignment.tests}
         self.sandbox = Sandbox(
             f"{child.__name__}:main",
-            readable=[*student_files(), Path(child.__file__)],
+            readable=child.files(),
             hidden=plan.hidden,
             choice=plan.sandbox,
         )
 
-    def grade(self, document: Document) -> Outcome:
-        work = extract(self.assignment.with_current_points(document), self.assignment.template)
+    def _test(self, grade_id: str) -> ExerciseCheck | PlainTest:
+        cell, maximum = self.assignment.cells[grade_id], self.assignment.points[grade_id]
+        if exercise := checked_exercise(cell):
+            return ExerciseCheck(exercise, self.plan.seed, maximum)
+        return PlainTest(grade_id, cell["source"], maximum)
+
+    def grade(
+        self, document: Document, on_score: Callable[[Outcome], object] = lambda outcome: None
+    ) -> Outcome:
+        """Grade a file. `on_score` gets the outcome so far, after each test."""
+        work = extract(document, self.assignment.template)
         outcome = Outcome({}, work.answers, [*work.extras], [*work.repairs], [*work.doubts])
+        submission = Submission(self.sandbox, self.plan.limits, document.helpers)
         with self.sandbox.one_student():
-            for test in self.assignment.tests:
-                outcome.scores[test] = self._score(test, work.tasks[test], outcome)
-        outcome.repairs = list(dict.fromkeys(outcome.repairs))
+            for grade_id, test in self._tests.items():
+                task = work.tasks[grade_id]
+                checked = _check(test, task, submission, outcome)
+                outcome.scores[grade_id] = Score(checked.points, checked.verdict)
+                if checked.verdict.status != "passed":
+                    self._doubt(checked, task, document, work, outcome)
+                on_score(outcome)
+        outcome.repairs += submission.repairs
         return outcome
 
-    def _score(self, test: str, task: Task, outcome: Outcome) -> Score:
-        exercise = self._exercises.get(test)
-        name = exercise.partition(".")[2] if exercise else test
-        if task.syntax_error and not task.candidates:
-            return Score(0.0, Verdict(name, "error", summary=task.syntax_error))
-        if not task.candidates:
-            return Score(0.0, blank(name))
-
-        maximum, scores = self.assignment.points[test], []
-        for program in task.candidates:
-            if exercise:
-                verdict = self._check(exercise, program, outcome)
-                scores.append(Score(verdict.points(maximum), verdict))
-            else:
-                scores.append(self._plain_test(test, program, outcome))
-            if task.certain and scores[0].points == maximum:
-                break
-        points = [score.points for score in scores]
-        if max(points) > points[0] or (not task.certain and min(points) < points[0]):
-            outcome.doubts.append(
-                f"{name} has {len(points)} different answers, worth "
-                f"{', '.join(f'{p:g}' for p in points)}. The first, which its check saw, counts."
-            )
-        return scores[0]
-
-    def _check(self, exercise: str, program: Program, outcome: Outcome) -> Verdict:
-        key = self._keys[exercise]
-        calls, visible = self._calls[exercise], sum(trial.visible for trial in key.trials)
-        request, hidden = {"function": key.function, "calls": calls[:visible]}, calls[visible:]
-
-        def judged(stand_ins: dict[str, Any]) -> Verdict:
-            made = attempt(self.sandbox, self.plan.limits, program, request, hidden, stand_ins)
-            outcome.repairs += made.repairs
-            observations = [
-                seen if trial.visible else discreet(seen, program)
-                for trial, seen in zip(key.trials, made.observations)
-            ]
-            try:
-                return decide(key, observations)
-            except Exception as error:  # Forged results, or a fault in a check: a person must look.
-                # Gradescope shows this to the student, and the message could quote a hidden case.
-                outcome.doubts.append(
-                    f"The check of {key.function} failed with {type(error).__name__}."
-                )
-                return Verdict(key.function, "error", summary="could not be checked")
-
-        passed = {s.verdict.function for s in outcome.scores.values() if s.verdict.credit == 1}
-        # An answer that passed only with a stand-in of its own brings that one into `uses`.
-        used = [name for name in key.earlier if name in program.uses and name not in passed]
-        verdict = judged({})
-        if verdict.status == "passed" or not used:
-            return verdict
-        right = keys.stand_ins(exercise)
-        return with_stand_ins(verdict, judged({name: right[name] for name in used}), used)
-
-    def _plain_test(self, test: str, program: Program, outcome: Outcome) -> Score:
-        request = {"test": self.assignment.cells[test]["source"]}
-        made = attempt(self.sandbox, self.plan.limits, program, request, [], {})
-        outcome.repairs += made.repairs
-        seen = discreet(made.observations[0], program)
-        return _plain_score(test, seen, self.assignment.points[test])
+    def _doubt(
+        self, checked: Checked, task: Task, document: Document, work: Work, outcome: Outcome
+    ) -> None:
+        """Send an answer to a person if the points that it lost may not be its own fault."""
+        name, code = checked.verdict.function, "\n".join([*work.answers.values(), *work.extras])
+        cause = doubts.environment_doubt(checked.attempt, code, self.sandbox.runtime)
+        if not cause and not task.candidates and task.syntax_error:
+            cause = doubts.syntax_doubt(task.syntax_error)
+        if not cause and name in document.saved_passes and checked.contradicts_a_pass:
+            cause = doubts.saved_pass_doubt()
+        outcome.provisional |= bool(cause)
+        if not cause and checked.refused:
+            cause = doubts.stand_in_doubt(checked.refused)
+        if cause:
+            outcome.doubts.append(f"{name} lost points, but {cause}")
+        if checked.doubt:
+            outcome.doubts.append(checked.doubt)
 
     def close(self) -> None:
         self.sandbox.close()
 
 
-def _key(exercise: str, seed: int) -> Key:
-    try:
-        return keys.answer_key(exercise, seed)
-    except (
-        Exception
-    ) as error:  # An instructor's module can fail in any way. No student is at fault.
-        raise UserError(f"The check {exercise} cannot be built: {error!r}") from None
-
-
-def _plain_score(test: str, seen: Observation, maximum: float) -> Score:
-    failed = Verdict(test, "failed", {test: False}, "a test failed")
-    if seen.error == "NotImplementedError":
-        return Score(0.0, blank(test))
-    if seen.error == "ReferenceUsed":
-        return Score(0.0, replace(failed, status="reference", diagnosis=REFERENCE))
-    if seen.error == "TimeUp":
-        return Score(0.0, replace(failed, status="limit", summary="timed out"))
-    if seen.error not in ("", "AssertionError"):  # Its message could quote a hidden test.
-        return Score(0.0, replace(failed, status="error", summary=f"raised {seen.error}"))
-    points = maximum if seen.value is None or seen.value is True else seen.value
-    if seen.error or not isinstance(points, int | float) or not points > 0:
-        return Score(0.0, failed)
-    if points < maximum:
-        return Score(float(points), replace(failed, summary="partly right"))
-    return Score(maximum, Verdict(test, "passed", {test: True}, "passed"))
+def _check(
+    test: ExerciseCheck | PlainTest, task: Task, submission: Submission, outcome: Outcome
+) -> Checked:
+    """Check the version of an answer that counts, and note if another would have scored more."""
+    if task.syntax_error and not task.candidates:
+        return Checked(0.0, Verdict(test.name, "error", summary=task.syntax_error))
+    if not task.candidates:
+        return Checked(0.0, blank(test.name))
+    earlier = {score.verdict.function: score.verdict for score in outcome.scores.values()}
+    first, *others = task.candidates
+    counted = test.check(submission, first, earlier)
+    if task.certain and counted.points == test.maximum:
+        return counted
+    points = [counted.points, *(test.check(submission, other, earlier).points for other in others)]
+    if max(points) > points[0] or (not task.certain and min(points) < points[0]):
+        outcome.doubts.append(
+            f"{test.name} has {len(points)} different answers, worth "
+            f"{', '.join(f'{p:g}' for p in points)}. The first, which its check saw, counts."
+        )
+    return counted
 
 
 def best_of(outcomes: list[Outcome], filenames: list[str]) -> Outcome:

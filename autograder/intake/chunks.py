@@ -4,6 +4,7 @@ import ast
 import re
 from dataclasses import dataclass
 
+from autograder.intake.dialect import script_run_by
 from autograder.intake.names import Names, last_name, names_of, root_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -30,6 +31,11 @@ class Chunk:
     def is_import(self) -> bool:
         return self.replaces and bool(self.names.imports)
 
+    @property
+    def has_effects(self) -> bool:
+        """Whether running it may do more than define or import a name."""
+        return bool(self.names.calls) or not (self.is_import or self.body is not None)
+
 
 def chunk_of(node: ast.stmt, lines: list[bytes]) -> Chunk:
     """`lines` are the cell's, in UTF-8, because that is how the parser counts columns."""
@@ -45,6 +51,8 @@ def chunk_of(node: ast.stmt, lines: list[bytes]) -> Chunk:
             makes_functions=any(map(_yields_function, node.body)),
         )
     source = _text(lines, node.lineno, node.col_offset, node)
+    if script_run_by(source):  # Like a star import, it may define any name.
+        names.binds.add("*")
     value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
     return Chunk(
         _awaited(node, names) if names.awaits else source,
@@ -60,7 +68,6 @@ def file_chunk(name: str, content: str, append: bool, needs: set[str]) -> Chunk:
     source = (
         f"with open({name!r}, {'a' if append else 'w'!r}, encoding='utf-8') as _file:\n"
         f"    _file.write({content!r})\n"
-        "    __import__('sys').path.append(__import__('os').getcwd())\n"
         "    __import__('importlib').invalidate_caches()"
     )
     return Chunk(source, 1, Names(binds={name}, files=needs), replaces=not append)

@@ -5,10 +5,11 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from autograder.intake.chunks import Chunk
-from autograder.intake.dialect import margin
+from autograder.intake.dialect import margin, script_run_by, written_file
 from autograder.intake.layout import Placed
 from autograder.intake.model import Notes
 from autograder.intake.parsing import Parsed, compiles, parse
+from autograder.intake.reading import MAX_CODE
 from autograder.intake.template import Template
 from autograder.intake.timeline import Entry, Timeline
 
@@ -25,7 +26,10 @@ class CodeCell:
     parsed: Parsed
 
 
-def code_cells(placed: list[Placed], template: Template, notes: Notes) -> list[CodeCell]:
+def code_cells(
+    placed: list[Placed], scripts: dict[str, str], template: Template, notes: Notes
+) -> list[CodeCell]:
+    """`scripts` holds the code of the Python helper files, by path."""
     cells = []
     allowance = _MAX_RETYPED
     for item in placed:
@@ -37,14 +41,16 @@ def code_cells(placed: list[Placed], template: Template, notes: Notes) -> list[C
             source = _FENCE.sub("", source)
         if source.strip():
             cells.append(CodeCell(item, source, parse(source)))
-    return _without_notes(_rejoin(cells, notes), template, notes)
+    cells = _without_notes(_rejoin(cells, notes), template, notes)
+    _expand_scripts(cells, dict(scripts), template)
+    return cells
 
 
 def timeline_of(cells: list[CodeCell], template: Template) -> Timeline:
     given = {chunk.source for _, chunk in template.chunks}
     stubs = _stubs(template)
     entries = [
-        Entry(chunk, place, chunk.source in given, _is_blank(chunk, stubs))
+        Entry(chunk, place, cell.item.intact or chunk.source in given, _is_blank(chunk, stubs))
         for place, cell in enumerate(cells)
         for chunk in cell.parsed.chunks
     ]
@@ -76,6 +82,34 @@ def _stubs(template: Template) -> dict[str, set[str | None]]:
 
 def _is_blank(chunk: Chunk, stubs: dict[str, set[str | None]]) -> bool:
     return any(chunk.body in stubs.get(name, ()) for name in chunk.names.defines)
+
+
+def _expand_scripts(cells: list[CodeCell], scripts: dict[str, str], template: Template) -> None:
+    """Show the slice what `%run helpers.py` and `from helpers import *` define."""
+    allowance = MAX_CODE  # A script may be run any number of times.
+    for cell in cells:
+        if file := written_file(cell.source):
+            name, content, append = file
+            scripts[name] = scripts.get(name, "") + content if append else content
+        chunks: list[Chunk] = []
+        for chunk in cell.parsed.chunks:
+            named = [script_run_by(chunk.source), *chunk.names.files]
+            allowance -= sum(len(scripts[path]) for path in named if path in scripts)
+            chunks += _expanded(chunk, scripts, template) if scripts and allowance > 0 else [chunk]
+        cell.parsed = Parsed(tuple(chunks), cell.parsed.faults)
+
+
+def _expanded(chunk: Chunk, scripts: dict[str, str], template: Template) -> list[Chunk]:
+    if (path := script_run_by(chunk.source)) and path in scripts:
+        return list(parse(scripts[path]).chunks)
+    if chunk.is_import and "*" in chunk.names.imports:
+        (path,) = chunk.names.files
+        defined = {
+            name for part in parse(scripts.get(path, "")).chunks for name in part.names.binds
+        }
+        if answers := sorted(defined & template.functions):
+            return [chunk, *parse(chunk.source.replace("*", ", ".join(answers))).chunks]
+    return [chunk]
 
 
 def _may_be_code(item: Placed, template: Template) -> bool:

@@ -1,6 +1,7 @@
 """Rewrite what a notebook accepts as plain Python, keeping every line's number."""
 
 import re
+from pathlib import PurePath
 
 _STRING_OR_COMMENT = "|".join(
     [
@@ -15,10 +16,13 @@ _LINE_START = re.compile(rf"^(?P<indent>[ \t]*+)(?=[^\s#])|{_STRING_OR_COMMENT}"
 _CELL_MAGIC = re.compile(r"(?:[ \t]*+(?:#.*)?\n)*+[ \t]*+%%(\w+)(.*)")
 _WRAPPING_MAGICS = {"time", "timeit", "capture", "prun"}
 # IPython's own transformer reads the whole cell again for each magic, which takes quadratic
-# time. No magic is ever run here, so it is enough to know one by sight.
+# time. Few magics matter here, so it is enough to know one by sight.
 _MAGIC = re.compile(r"(?:[\w, ]++= *+)?(?:%[A-Za-z]|![^=])|\?|[\w.]++\?\??$|get_ipython\(\)\.")
 _TIMED = re.compile(r"^([\w, ]++= *+)?%time +")
-_RUN = re.compile(r"%run +(?:-i +)?(\w+)\.py\s*$")
+_RUN = re.compile(r"""%run +(?:-\w +)*+(?:"([^"]+)"|'([^']+)'|(\S+))""")
+_RUN_CALL = re.compile(r"""exec\(open\(["'](?:\./)?([^"']+)["']\)\.read\(\)\)""")
+_PYLAB = "from pylab import *; from numpy import *; import numpy, matplotlib.pyplot as plt"
+_F_STRING = re.compile(r"""\b(r?fr?)(["'])(?!\2)((?:(?!\2)[^{}\n]|\{[^{}\n]*+\})++)\2""", re.I)
 _PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.M)
 _INVISIBLE = str.maketrans(
     dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
@@ -53,6 +57,22 @@ def written_file(text: str) -> tuple[str, str, bool] | None:
     return name, text[magic.end() + 1 :] + "\n", bool({"-a", "--append"} & set(words))
 
 
+def script_run_by(statement: str) -> str | None:
+    """The file that a statement runs, if it is what `%run` is rewritten as."""
+    call = _RUN_CALL.fullmatch(statement)
+    return call[1] if call else None
+
+
+def with_triple_quotes(line: str) -> str:
+    """Rewrite Python 3.12's `f'{d['a']}'` in a way that earlier versions take."""
+
+    def requoted(string: re.Match[str]) -> str:
+        prefix, quote, content = string.groups()
+        return prefix + 3 * quote + content + 3 * quote if quote in content else string[0]
+
+    return _F_STRING.sub(requoted, line) if len(line) < 1000 else line
+
+
 def plain_python(text: str) -> str:
     """Undo pasted spaces and prompts, a margin, and magics. The code that they wrap is kept."""
     text = text.translate(_INVISIBLE)
@@ -73,5 +93,8 @@ def plain_python(text: str) -> str:
 def _without_magic(code: str) -> str:
     code = _TIMED.sub(r"\1", code)
     if script := _RUN.match(code):
-        return f"from {script[1]} import *"
+        path = script[1] or script[2] or script[3]
+        return f"exec(open({path if PurePath(path).suffix else f'{path}.py'!r}).read())"
+    if code.startswith("%pylab"):
+        return _PYLAB
     return "pass" if _MAGIC.match(code) else code

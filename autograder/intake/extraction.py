@@ -1,6 +1,7 @@
 """Take the student's answers, and nothing else, from a submission."""
 
 from autograder.intake.code_cells import CodeCell, code_cells
+from autograder.intake.helpers import helper_source
 from autograder.intake.layout import Placed, lay_out
 from autograder.intake.model import Document, Notes, Work
 from autograder.intake.tasks import Answers
@@ -13,7 +14,9 @@ MAX_NOTES = 50
 def extract(document: Document, template: Template) -> Work:
     notes = Notes(list(document.repairs))
     placed = lay_out(document, template)
-    cells = code_cells(placed, template, notes)
+    scripts = {path: helper_source(path, data) for path, data in document.helpers.items()}
+    scripts = {path: source for path, source in scripts.items() if source}
+    cells = code_cells(placed, scripts, template, notes)
     code = Answers(cells, template, notes)
     tasks = {check.grade_id: code.task(check) for check in template.checks}
     written = written_answers(placed, template, notes)
@@ -23,6 +26,7 @@ def extract(document: Document, template: Template) -> Work:
     }
     _report_lesson_cells(placed, template, notes)
     extras = _extras(cells, answers, template)
+    extras += tuple(f"# The file {path}\n{source}" for path, source in scripts.items())
     return Work(answers, extras, tasks, _brief(notes.repairs), _brief(notes.doubts))
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from autograder.intake.model import Cell, Document
-from autograder.intake.template import Template, opening, text_key
+from autograder.intake.template import Template, line_key, opening, text_key
+from autograder.lesson.markup import cell_id
 
 
 @dataclass
@@ -31,7 +32,9 @@ def lay_out(document: Document, template: Template) -> list[Placed]:
         for number, cell in enumerate(document.cells, 1)
     ]
     for item in placed:
-        item.intact |= item.home is not None
+        # An id that follows from the text marks an unedited cell of any version of the lesson.
+        unedited = not item.cell.grade_id and item.cell.id == cell_id(item.cell.source)
+        item.intact |= item.home is not None or unedited
     present = {item.home for item in placed}
     placed = [piece for item in placed for piece in _unmerge(item, template, present)]
     _follow_labels(placed, template)
@@ -48,12 +51,12 @@ def _unmerge(item: Placed, template: Template, present: set[int | None]) -> Iter
     filled = [index for index, line in enumerate(lines) if line.strip()]
     done = 0
     for rank, index in enumerate(filled):
-        home = template.by_opening.get(lines[index].strip())
+        home = template.by_opening.get(line_key(lines[index]))
         if home is None or home in present or index < done:
             continue
         expected = text_key(template.cells[home].source).split("\n")
         span = filled[rank : rank + len(expected)]
-        if [lines[line].strip() for line in span] == expected:
+        if [line_key(lines[line]) for line in span] == expected:
             yield from _piece(item, lines[done:index])
             yield Placed(template.cells[home], item.number, home, intact=True)
             present.add(home)

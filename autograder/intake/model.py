@@ -1,6 +1,5 @@
 """The plain data that goes into and comes out of the intake."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from autograder.errors import UserError
@@ -13,7 +12,7 @@ class Unreadable(UserError):
 @dataclass(frozen=True)
 class Cell:
     kind: str  # "code", "markdown" or "raw"
-    source: str
+    source: str  # with each pasted picture in it, as a data URI
     id: str = ""
     grade_id: str = ""
 
@@ -23,6 +22,8 @@ class Document:
     cells: tuple[Cell, ...]
     repairs: tuple[str, ...] = ()
     assignment: str = ""  # what the file says that it is; only a hint
+    saved_passes: frozenset[str] = frozenset()  # the functions whose saved check says "passed"
+    helpers: dict[str, bytes] = field(default_factory=dict)  # other files that its code names
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,20 @@ class Statement:
     cell: str  # a label, such as "answer sarsa_target" or "cell 14"
     line: int  # the number of its first line in that cell
     essential: bool  # it is the answer's own definition
-    position: int = -1  # among the notebook's statements
 
 
 @dataclass(frozen=True)
 class Program:
-    """The statements that one answer needs, in the order in which to run them."""
+    """One version of an answer, and the two ways to run it."""
 
-    statements: tuple[Statement, ...]
-    uses: frozenset[str]  # the other exercises' functions that it reaches
+    statements: tuple[Statement, ...]  # the slice: those that its syntax shows it to need
+    prefix: tuple[Statement, ...]  # those and all the student's others above the test, in order
+    prefix_has_effects: bool  # one of the others does more than define or import
     shown: str  # the text of the cell that holds this answer
-    # Given the positions of statements that fail, adds the earlier bindings that they leave be.
-    despite: Callable[[frozenset[int]], tuple[Statement, ...]] = field(compare=False, repr=False)
+
+    @property
+    def has_more_than_its_slice(self) -> bool:
+        return set(self.prefix) != set(self.statements)
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Task:
 @dataclass(frozen=True)
 class Work:
     answers: dict[str, str]  # by the solution cell's grade_id
-    extras: tuple[str, ...]  # the student's other code cells
+    extras: tuple[str, ...]  # the student's other code cells, and Python helper files
     tasks: dict[str, Task]  # by the test cell's grade_id
     repairs: tuple[str, ...]
     doubts: tuple[str, ...]  # any of these calls for a person

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from autograder.intake.chunks import Chunk, chunk_of, file_chunk
-from autograder.intake.dialect import line_starts, plain_python, written_file
+from autograder.intake.dialect import line_starts, plain_python, with_triple_quotes, written_file
 
 MAX_ERRORS = 6  # after so many in one cell, the rest of the cell is dropped
 _LONGEST_CACHED = 10_000
@@ -69,9 +69,13 @@ def _salvage(text: str) -> Parsed:
     lines = text.split("\n")
     starts = _statement_starts(text, lines)
     faults: list[Fault] = []
-    strayed = []
+    unindented = []
+    may_requote = True
     while isinstance(result := _attempt("\n".join(lines)), SyntaxError):
         line = min(max(result.lineno or 1, 1), len(lines))
+        if may_requote and result.msg.startswith("f-string"):
+            lines, may_requote = [with_triple_quotes(text) for text in lines], False
+            continue
         if header := re.match(r"expected an indented block .* line (\d+)", result.msg):
             line = int(header[1])
         start = max((index for index in starts if index < line), default=0)
@@ -81,10 +85,10 @@ def _salvage(text: str) -> Parsed:
         message = f"{result.msg}: {lines[line - 1].strip()[:200]}"
         faults.append(Fault(line, message, "\n".join(lines[start:end])))
         if result.msg.startswith(("'return' outside", "unexpected indent")):
-            strayed.append(start)
+            unindented.append(start)
         lines[start:end] = [""] * (end - start)
     chunks = list(result)
-    for start in strayed:
+    for start in unindented:
         # A line that lost its indentation has cut short the function above it.
         above = [chunk for chunk in chunks if chunk.line <= start and chunk.body is not None]
         if above and not above[-1].returns:

@@ -5,17 +5,17 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from autograder.intake.model import Cell
+from autograder.intake.model import Cell, Unreadable
 
 _PERCENT = re.compile(r"^# ?%%( .*)?$", re.M)
 _PROMPT = re.compile(r"^# In\[[ \d*]*\]:$", re.M)
 _COLAB_PROSE = re.compile(r'(?:\A|(?<=\n\n))r?"""((?:(?!""").)*+"{0,2}?)"""$', re.M | re.S)
 _COLAB_MAGIC = re.compile(r"^# Commented out IPython magic.*\n(# %%.*\n(?:#.*\n)*+)", re.M)
-_COMMENTED_MAGIC = re.compile(r"^( *)# (%time )", re.M)
+_COMMENTED_MAGIC = re.compile(r"^( *)# (%(?:time|run|pylab)\b)", re.M)
 _MAGIC_CALL = re.compile(r"^( *)get_ipython\(\)\.run_(?:cell|line)_magic(\(.{,50000}\))$", re.M)
 
 
-def script_cells(text: str) -> list[Cell]:
+def script_cells(text: str) -> tuple[Cell, ...]:
     """The cells of an export by nbconvert, Colab, VS Code or Jupytext, or of a plain script."""
     text = _COMMENTED_MAGIC.sub(r"\1\2", text)
     if _PERCENT.search(text):
@@ -24,16 +24,19 @@ def script_cells(text: str) -> list[Cell]:
         cells = _nbconvert(text)
     else:
         cells = _colab(text)
-    return [Cell(kind, source.strip("\n")) for kind, source in cells if source.strip()]
+    return tuple(Cell(kind, source.strip("\n")) for kind, source in cells if source.strip())
 
 
 def _percent(text: str) -> Iterator[tuple[str, str]]:
-    parts = ["", *_PERCENT.split(text)]
-    for header, body in zip(parts[::2], parts[1::2]):
-        if re.search(r"\[(markdown|md|raw)\]", header or ""):
-            yield "markdown", _uncomment(body)
-        else:
-            yield "code", body
+    import jupytext  # It is slow to import, and few hand in a script.
+
+    try:
+        # Opening with a cell keeps a YAML header, which can expand without bound, from being read.
+        notebook = jupytext.reads(f"# %%\n{text}", fmt="py:percent")
+    except Exception as error:
+        raise Unreadable(f"The script's cell markers are damaged: {error!r:.200}.") from None
+    for cell in notebook.cells:
+        yield cell.cell_type, cell.source
 
 
 def _nbconvert(text: str) -> Iterator[tuple[str, str]]:

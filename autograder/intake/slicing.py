@@ -10,24 +10,17 @@ _BUILTINS = frozenset(vars(builtins))
 
 
 class Slice:
-    """The statements that make names what they are just before the position `horizon`."""
+    """The statements that make names what they are just before the position `horizon`.
 
-    def __init__(
-        self,
-        timeline: Timeline,
-        horizon: int,
-        leave: Collection[str] = (),
-        failing: Collection[int] = (),
-    ) -> None:
-        """The names in `leave` are noted when they are reached, but not traced.
+    It is read from the syntax, so it can miss one. `prefix` is the remedy.
+    """
 
-        The statements at the positions in `failing` hide no earlier binding.
-        """
+    def __init__(self, timeline: Timeline, horizon: int, leave: Collection[str] = ()) -> None:
+        """The names in `leave` are noted when they are reached, but not traced."""
         self.reached: set[str] = set()
         self._timeline = timeline
         self._horizon = horizon
         self._leave = leave
-        self._failing = failing
         self._function, self._definition = "", -1
         self._experiments: set[str] = set()
         self._self_filling: set[str] = set()
@@ -39,7 +32,8 @@ class Slice:
     def pin(self, function: str, definition: int, alone: bool) -> None:
         """Take the function from the statement at `definition`, whatever rebinds it later.
 
-        If it `alone` is wanted, a statement that calls it is an experiment, not a preparation.
+        `alone` says that the test reads nothing else. A statement that calls the function is then
+        the student trying it out, and is left out even if it also changes something.
         """
         self._function, self._definition = function, definition
         if alone:
@@ -68,6 +62,32 @@ class Slice:
         overwritten = {name for p in positions for name in self._timeline.reused.get(p, ())}
         again = [p for p in positions if entries[p].chunk.names.defines & overwritten]
         return positions + again
+
+    def prefix(self) -> list[int]:
+        """The slice and the student's other statements before the horizon, as in the notebook.
+
+        Of the lesson's statements, only those that the student's may need are added.
+        """
+        entries = self._timeline.entries
+        own = {
+            position
+            for position, entry in enumerate(entries[: self._horizon])
+            if not (entry.given or entry.blank)
+            if position <= self._definition or self._function not in entry.chunk.names.binds
+        }
+        needed: set[str] = set()
+        for position in own:
+            names = entries[position].chunk.names
+            # If binding a name again fails, the lesson's value of it is still in force.
+            needed |= names.reads | names.later | (names.binds & self.reached)
+        positions = own | self._chosen
+        for position in reversed(range(self._horizon)):
+            entry = entries[position]
+            names = entry.chunk.names
+            if entry.given and not entry.blank and needed & (names.binds | names.changes):
+                positions.add(position)
+                needed |= names.reads | names.later
+        return sorted(positions)
 
     def _rank(self, position: int) -> int:
         entry = self._timeline.entries[position]
@@ -149,7 +169,7 @@ class Slice:
         # `import scipy.stats` adds to what `import scipy.special` bound.
         adds = chunk.is_import and (name == "*" or f"{name}." in chunk.source)
         binds = chunk.replaces and name in chunk.names.binds
-        return binds and not adds and event.position not in self._failing
+        return binds and not adds
 
     def _counts(self, event: Event) -> bool:
         chunk = self._timeline.entries[event.position].chunk

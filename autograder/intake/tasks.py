@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -149,8 +148,12 @@ class Answers:
 
     def _build(self, check: Check, version: Version) -> tuple[Program, int | None] | None:
         """The program and the place of its answer, unless the student wrote none of it."""
-        needed, entries = self._slice(check, version), self._entries
-        own = self._own(needed.positions())
+        needed, entries = Slice(self._timeline, version.horizon), self._entries
+        if version.definition is not None:
+            needed.pin(check.function, version.definition, alone=len(check.needs) == 1)
+        needed.add(check.needs)
+        sliced, prefix = needed.positions(), needed.prefix()
+        own = self._own(sliced)
         if version.definition is not None:
             essential = [version.definition]
         elif check.slot:
@@ -160,33 +163,21 @@ class Answers:
                 return None
         else:
             essential = []
-        marked = set(essential)
-        despite = partial(self._despite, check, version, marked)
         place = entries[(essential or own)[-1]].place if essential or own else None
-        uses = needed.reached & self._template.functions - {check.function}
-        shown = "" if place is None else self._cells[place].source
-        statements = self._statements(check, needed, marked)
-        return Program(statements, frozenset(uses), shown, despite), place
+        program = Program(
+            self._statements(check, sliced, set(essential)),
+            self._statements(check, prefix, set(essential)),
+            any(entries[p].chunk.has_effects for p in self._own(set(prefix) - set(sliced))),
+            shown="" if place is None else self._cells[place].source,
+        )
+        return program, place
 
-    def _despite(
-        self, check: Check, version: Version, essential: set[int], failing: frozenset[int]
-    ) -> tuple[Statement, ...]:
-        return self._statements(check, self._slice(check, version, failing), essential)
-
-    def _slice(self, check: Check, version: Version, failing: Collection[int] = ()) -> Slice:
-        needed = Slice(self._timeline, version.horizon, failing=failing)
-        if version.definition is not None:
-            needed.pin(check.function, version.definition, alone=len(check.needs) == 1)
-        needed.add(check.needs)
-        return needed
-
-    def _own(self, positions: list[int]) -> list[int]:
+    def _own(self, positions: Iterable[int]) -> list[int]:
         return [p for p in positions if not (self._entries[p].given or self._entries[p].blank)]
 
     def _statements(
-        self, check: Check, needed: Slice, essential: set[int]
+        self, check: Check, positions: list[int], essential: set[int]
     ) -> tuple[Statement, ...]:
-        positions = needed.positions()
         statements = [self._statement(position, position in essential) for position in positions]
         # What a test takes from the lesson comes last, so that no edit to it counts.
         present = {self._entries[position].chunk.source for position in positions}
@@ -205,9 +196,9 @@ class Answers:
             # Statements are compiled one by one, so each must bring the import along.
             source, line = _LAZY_ANNOTATIONS + source, line - 1
         if entry.restored:
-            return Statement(source, "lesson", line, essential, position)
+            return Statement(source, "lesson", line, essential)
         label = self._labels.get(entry.place, f"cell {self._cells[entry.place].item.number}")
-        return Statement(source, label, line, essential, position)
+        return Statement(source, label, line, essential)
 
     def _syntax_error(self, check: Check, homes: list[int], answered: bool) -> str | None:
         """The fault that broke the answer. One in a scratch part beside it does not count."""

@@ -12,6 +12,8 @@ from autograder.intake.parsing import parse
 from autograder.intake.reading import cell_of
 from autograder.intake.slicing import Slice
 from autograder.intake.timeline import Entry, Timeline
+from autograder.lesson.markup import without_heading
+from autograder.lesson.model import checked_exercise, nbgrader_metadata, passage_of
 
 _SHORTEST_TELLING_LINE = 12
 
@@ -58,8 +60,7 @@ class Template:
         cells = tuple(cell_of(cell) for cell in released["cells"])
         if [cell.grade_id for cell in models] != [cell.grade_id for cell in cells]:
             raise UserError(f"The released {name} does not match its source. Release it again.")
-        metadata = [cell.get("metadata", {}) for cell in source["cells"]]
-        tags = [entry.get("nbgrader", {}) for entry in metadata]
+        tags = [nbgrader_metadata(cell) for cell in source["cells"]]
         slots = {
             index: _slot(index, models[index], cell)
             for index, cell in enumerate(cells)
@@ -67,16 +68,19 @@ class Template:
         }
         fixed = [(index, cell) for index, cell in enumerate(cells) if index not in slots]
         checks = tuple(
-            _check(index, metadata[index].get("mfrl", {}).get("exercise"), models, slots)
+            _check(index, checked_exercise(source["cells"][index]), models, slots)
             for index, cell in fixed
             if cell.kind == "code" and tags[index].get("grade") and not tags[index].get("task")
         )
+        in_handouts = [
+            (i, cell) for i, cell in enumerate(cells) if _in_handouts(source["cells"][i])
+        ]
         return cls(
             name,
             cells,
             slots,
             checks,
-            tuple((index, chunk) for index, cell in enumerate(cells) for chunk in _chunks(cell)),
+            tuple((index, chunk) for index, cell in in_handouts for chunk in _chunks(cell)),
             _unique((text_key(cell.source), index) for index, cell in fixed),
             _unique((opening(cell.source), i) for i, cell in fixed if cell.kind != "code"),
             telling_lines(cells),
@@ -88,17 +92,29 @@ class Template:
 
 
 def text_key(text: str) -> str:
-    """A cell's text, less the white space around its lines, which editors change."""
-    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+    """A cell's text, less what may differ between copies of one cell."""
+    return "\n".join(filter(None, map(line_key, text.split("\n"))))
+
+
+def line_key(line: str) -> str:
+    """Editors change the space around a line, and instructors the points in a task's heading."""
+    line = line.strip()
+    is_heading = line.startswith("**") and not without_heading(line)
+    return line.rpartition(" (")[0] if is_heading else line
 
 
 def opening(text: str) -> str:
-    return text.lstrip().partition("\n")[0].rstrip()
+    return line_key(text.lstrip().partition("\n")[0])
 
 
 def telling_lines(cells: Iterable[Cell]) -> frozenset[str]:
     lines = (line.strip() for cell in cells for line in cell.source.split("\n"))
     return frozenset(line for line in lines if len(line) >= _SHORTEST_TELLING_LINE)
+
+
+def _in_handouts(cell: dict[str, Any]) -> bool:
+    passage = passage_of(cell)
+    return passage.only != "course" and "library" not in passage.tags
 
 
 def _unique(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
@@ -128,11 +144,10 @@ def _check(index: int, exercise: str | None, models: list[Cell], slots: dict[int
     grade_id = models[index].grade_id
     earlier = [slot for slot in reversed(slots.values()) if slot.index < index]
     if exercise:
-        spellings = grade_id.removeprefix("check_"), exercise.rpartition(".")[2]
-        for function in spellings:
-            if slot := next((slot for slot in earlier if function in slot.names), None):
-                return Check(index, grade_id, slot, function, frozenset({function}))
-        raise UserError(f"No answer cell above the test cell {grade_id} defines {spellings[1]}.")
+        function = exercise.rpartition(".")[2]
+        if slot := next((slot for slot in earlier if function in slot.names), None):
+            return Check(index, grade_id, slot, function, frozenset({function}))
+        raise UserError(f"No answer cell above the test cell {grade_id} defines {function}.")
     lesson = Timeline(
         [
             Entry(chunk, position, given=True)

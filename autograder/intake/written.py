@@ -5,7 +5,7 @@ from collections import defaultdict
 from autograder.intake.layout import Placed
 from autograder.intake.model import Notes
 from autograder.intake.parsing import parse
-from autograder.intake.template import Slot, Template, text_key
+from autograder.intake.template import Slot, Template, line_key, text_key
 
 
 def written_answers(placed: list[Placed], template: Template, notes: Notes) -> dict[str, str]:
@@ -89,4 +89,4 @@ def _typed_into_question(
     if answered and not asked <= set(text_key(edited).split("\n")):
         return ""  # the question was reworded, and the answer is where it should be
     lines = edited.split("\n")
-    return "\n".join(line for line in lines if line.strip() not in asked).strip()
+    return "\n".join(line for line in lines if line_key(line) not in asked).strip()

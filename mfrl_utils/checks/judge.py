@@ -6,10 +6,10 @@ standing in for them. So one mistake costs points once, and a stand-in never cos
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from mfrl_utils.checks.observation import Observation
-from mfrl_utils.checks.verdict import Key, Trial, Verdict, decide
+from mfrl_utils.checks.verdict import Key, Trial, Verdict, decide, fault
 
 
 @dataclass
@@ -74,15 +74,11 @@ def _stand_ins_matter(key: Key, run: Runner, own: Judgement, used: list[str]) ->
     for trial, seen in zip(key.trials, own.observations):
         if trial.part in failures or own.verdict.parts.get(trial.part):
             continue
-        if not _passes(key, trial, seen):
+        if fault(trial, seen):
             failures[trial.part] = trial
     trials = list(failures.values())
     retried = run(trials, used).observations
-    return any(_passes(key, trial, seen) for trial, seen in zip(trials, retried))
-
-
-def _passes(key: Key, trial: Trial, seen: Observation) -> bool:
-    return decide(replace(key, trials=[trial]), [seen]).status == "passed"
+    return any(not fault(trial, seen) for trial, seen in zip(trials, retried))
 
 
 def _retry_failed_parts(key: Key, run: Runner, own: Judgement, used: list[str]) -> Judgement:

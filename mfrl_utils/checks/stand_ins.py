@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -46,9 +47,15 @@ def earlier_used(namespace: dict[str, Any], function: str, earlier: Sequence[str
 
 @contextmanager
 def standing_in(
-    namespace: dict[str, Any], stand_ins: Mapping[str, Callable[..., Any]]
+    namespace: dict[str, Any],
+    stand_ins: Mapping[str, Callable[..., Any]],
+    on_refusal: Callable[[str], object] = lambda name: None,
 ) -> Iterator[None]:
-    """Within the block, every way of calling these answers reaches their stand-ins."""
+    """Within the block, every way of calling these answers reaches their stand-ins.
+
+    The student's own version may take more, such as an extra argument. It then gets the calls
+    that the stand-in cannot take, and `on_refusal` is told its name.
+    """
     with ExitStack() as undo:
         for name, stand_in in stand_ins.items():
             own = namespace.get(name)
@@ -56,12 +63,36 @@ def standing_in(
                 undo.callback(namespace.__setitem__, name, own)
             else:
                 undo.callback(namespace.pop, name, None)
-            namespace[name] = stand_in
+            refused = partial(on_refusal, name)
             # A `partial`, an alias or a default value holds the function itself, not its name.
             if isinstance(own, FunctionType) and _is_redirectable(own, name):
+                namespace[name] = _with_fallback(stand_in, _copy(own), refused)
                 undo.callback(setattr, own, "__code__", own.__code__)
-                own.__code__ = _code_that_calls(stand_in)
+                own.__code__ = _code_that_calls(namespace[name])
+            else:
+                namespace[name] = _with_fallback(stand_in, own, refused)
         yield
+
+
+def _with_fallback(stand_in: Callable[..., Any], own: Any, refused: Callable[[], object]) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return stand_in(*args, **kwargs)
+        except Exception as error:
+            try:
+                result = own(*args, **kwargs)
+            except Exception:  # Neither takes it, so the call itself is at fault.
+                raise error from None
+        refused()
+        return result
+
+    return call
+
+
+def _copy(function: FunctionType) -> FunctionType:
+    copy = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 def _is_redirectable(function: FunctionType, name: str) -> bool:

@@ -6,9 +6,10 @@ from copy import deepcopy
 import pytest
 
 from autograder.grading.attempt import _Listener
+from autograder.grading.stand_in_server import StandInServer
+from autograder.intake import Statement
 from autograder.lesson import ROOT
 from mfrl_utils.checks.authoring.keys import answer_key
-from mfrl_utils.checks.watchdog import Watchdog
 from tests.answers import exercises, verdict_on
 from tests.sample_class import CONTROL, answer, blank, cell, solved, varied
 
@@ -232,11 +233,12 @@ def test_the_grader_repeats_itself_and_agrees_with_the_notebook(grade, course, s
     assert [score.verdict.credit for score in outcome.scores.values()] == in_notebook
 
 
-@pytest.mark.parametrize("forged", [{"running": 0}, {"failed": [0]}], ids=str)
+@pytest.mark.parametrize("forged", [{"running": 0}, {"failed": [[0, {}]], "uses": ["f"]}], ids=str)
 def test_a_child_that_has_seen_hidden_cases_cannot_shape_the_next_run(forged):
-    listener = _Listener(1, ["secret"], {}, Watchdog(), 1.0)
-    listener({"failed": []})
+    statement = Statement("pass", "cell 1", 1, essential=False)
+    listener = _Listener([statement], 1, ["secret"], StandInServer({}, 1.0))
+    listener({"failed": [], "uses": []})
     listener({"seen": {"value": 0, "actions": [], "changed": []}})
     assert listener("hidden") == ["secret"]
     listener(forged)
-    assert (listener.running, listener.failed) == (-1, set())
+    assert (listener.running, listener.attempt.failures, listener.attempt.uses) == (None, {}, [])

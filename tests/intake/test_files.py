@@ -92,7 +92,7 @@ REFUSALS = {
     "source is not text": lambda: of_cells([cell([1])]),
     "nested too deeply": lambda: b"[" * 1_000_000,
     "bytes; the limit": lambda: bytes(MAX_BYTES + 1),
-    "JSON values; the limit": lambda: b"[" + b"[]," * 3_000_000,
+    "JSON values; the limit": lambda: b"[" + b"[]," * 4_000_001,
     "cells; the limit": lambda: of_cells([cell("1")] * 5001),
     "code; the limit": lambda: of_cells([cell("1" * 500_001)]),
     "lines of code; the limit": lambda: of_cells([cell("1;" * 20_001)]),

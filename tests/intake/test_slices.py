@@ -1,6 +1,5 @@
 """A slice has all that an answer needs and none of the experiments around it."""
 
-import sys
 import textwrap
 
 import pytest
@@ -150,7 +149,7 @@ def test_an_alias_of_the_reference_is_a_candidate_for_the_grader_to_refuse(alias
 
 def test_a_written_module_can_be_imported(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.syspath_prepend(tmp_path)
     submission = Submission().write("td_target", "from my_answers import td_target")
     submission.above("td_target", "%%writefile my_answers.py\nimport my_base")
     submission.above("td_target", "%%writefile -a my_answers.py\n" + TARGET + " * my_base.W")
@@ -165,9 +164,8 @@ def test_bindings_are_those_at_the_test():
     assert run(only(submission))["W"] == 1
 
 
-def test_a_program_names_its_cells_and_the_exercises_that_it_uses():
+def test_a_program_names_its_cells():
     program = only(Submission().write("td_target", "\n\n" + TARGET), "check_td_update")
-    assert program.uses == {"td_target"}
     assert [(s.cell, s.line, s.essential) for s in program.statements] == [
         ("cell 2", 3, False),
         ("cell 3", 4, False),
@@ -179,7 +177,6 @@ def test_a_program_names_its_cells_and_the_exercises_that_it_uses():
 
 def test_the_model_answer_never_stands_in_for_a_deleted_one():
     program = only(Submission().delete("td_target"), "check_td_update")
-    assert program.uses == {"td_target"}
     assert not passes(program, "check_td_update")
 
 

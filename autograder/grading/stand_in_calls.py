@@ -1,0 +1,124 @@
+"""The child's half of a stand-in: a function that has the grader answer for an earlier exercise.
+
+The right answers never enter the child, so each call crosses the sandbox. Data is copied. Any
+other argument, such as a lambda or a wrapped environment, stays here and is sent as a `Remote`.
+
+    child:  {"call": name, "arguments": [...], "keywords": [...], "remotes": count}
+    grader: {"result": ..., "states": [...]}, or {"error": type's name}, or
+            {"operation": name, "remote": number, "arguments": ...}, and then
+    child:  {"returned": ...} or {"raised": true}, which the grader answers in the same way
+"""
+
+import builtins
+import operator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mfrl_utils.checks.cases import Lookup, Script
+from mfrl_utils.checks.observation import MAX_ITEMS
+from mfrl_utils.checks.packing import pack, packable, unpack
+
+if TYPE_CHECKING:
+    from autograder.sandbox import Channel
+
+_SCALARS = {type(None), bool, int, float, str}
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "call": operator.call,
+    "attribute": getattr,
+    "item": operator.getitem,
+    "items": lambda iterable: list(islice(iterable, MAX_ITEMS)),
+    "length": len,
+}
+
+current_call = threading.local()
+"""In the grader, `current_call.ask_child` carries out an operation on a `Remote`."""
+
+
+@packable
+@dataclass
+class Remote:
+    """An object in the child, as a stand-in sees it."""
+
+    number: int
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return current_call.ask_child("call", self.number, args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return current_call.ask_child("attribute", self.number, (name,), {})
+
+    def __getitem__(self, key: Any) -> Any:
+        return current_call.ask_child("item", self.number, (key,), {})
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(current_call.ask_child("items", self.number, (), {}))
+
+    def __len__(self) -> int:
+        return current_call.ask_child("length", self.number, (), {})
+
+
+def stand_in(name: str, channel: "Channel") -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        arguments, remotes = [*args, *kwargs.values()], list[Any]()
+        packed = [_pack_argument(argument, remotes) for argument in arguments]
+        reply = channel.ask(
+            {"call": name, "arguments": packed, "keywords": list(kwargs), "remotes": len(remotes)}
+        )
+        own_error = None
+        while "operation" in reply:
+            try:
+                answer = {"returned": _operate(reply, remotes)}
+            except Exception as error:
+                answer, own_error = {"raised": True}, error
+            reply = channel.ask(answer)
+        if "error" in reply:
+            kind = getattr(builtins, reply["error"], ValueError)
+            raise own_error or kind(f"{name} cannot take these arguments")
+        for index, state in reply["states"]:
+            if isinstance(arguments[index], Script):
+                vars(arguments[index]).update(state)
+            else:
+                arguments[index].bit_generator.state = state
+        return unpack(reply["result"])
+
+    return call
+
+
+def _operate(request: dict[str, Any], remotes: list[Any]) -> Any:
+    args, kwargs = unpack(request["arguments"])
+    args = [remotes[item.number] if isinstance(item, Remote) else item for item in args]
+    result = _OPERATIONS[request["operation"]](remotes[request["remote"]], *args, **kwargs)
+    return pack(_as_data(result, remotes))
+
+
+def _pack_argument(argument: Any, remotes: list[Any]) -> Any:
+    """A generator or `Script` is copied too, and is told afterwards how far the call took it."""
+    kind = type(argument)
+    if kind in _SCALARS:
+        return argument
+    if kind is np.random.Generator and type(argument.bit_generator) is np.random.PCG64:
+        return {"generator": argument.bit_generator.state}
+    return pack(argument if kind is Script else _as_data(argument, remotes))
+
+
+def _as_data(value: Any, remotes: list[Any]) -> Any:
+    if type(value) in _SCALARS or isinstance(value, np.number | np.bool_ | float | int | Lookup):
+        return value
+    if hasattr(type(value), "__array__"):
+        array = np.asarray(value)
+        return array if array.dtype.kind in "biuf" else _as_data(array.tolist(), remotes)
+    if isinstance(value, Mapping):
+        if not hasattr(value, "__missing__"):  # A copy of a defaultdict would lose its default.
+            return {key: _as_data(item, remotes) for key, item in value.items()}
+    elif isinstance(value, Iterable) and not callable(value):
+        items = [_as_data(item, remotes) for item in islice(value, MAX_ITEMS)]
+        return tuple(items) if isinstance(value, tuple) else items
+    remotes.append(value)
+    return Remote(len(remotes) - 1)
