@@ -1,6 +1,9 @@
-"""The experiments of the control lesson."""
+"""The experiments of the control lesson.
 
-from collections.abc import Callable, Sequence
+With `by_run`, an experiment returns a row for each run in place of their summary.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -27,8 +30,12 @@ WITH_TRACES: Learners = {
 }
 
 
+def _blocks(samples: np.ndarray, block: int) -> np.ndarray:
+    return samples.reshape(len(samples), -1, block).mean(axis=2)
+
+
 def _in_blocks(samples: np.ndarray, block: int) -> Curve:
-    return mean_and_error(samples.reshape(len(samples), -1, block).mean(axis=2))
+    return mean_and_error(_blocks(samples, block))
 
 
 def optimism_on_the_cliff(
@@ -75,16 +82,25 @@ def exact_improvements(*, epsilon: float, rounds: int) -> np.ndarray:
     return np.array([policy_values(lake, policy, gamma=1.0) for policy in policies])
 
 
-def monte_carlo_on_the_lake(*, episodes: int, runs: int, seed: int = 0) -> dict[str, Curve]:
-    """Return the share of episodes won at ε = 0.1, in blocks of 500, for two step sizes."""
+def monte_carlo_on_the_lake(
+    *,
+    episodes: int,
+    runs: int,
+    seed: int = 0,
+    constants: Sequence[float] = (0.05,),
+    epsilon: float = 0.1,
+    by_run: bool = False,
+) -> dict[str, Any]:
+    """Return the share of episodes won, in blocks of 500, with sample means and each constant α."""
     lake = gym.make("FrozenLake-v1", max_episode_steps=1000)
-    alphas: dict[str, Schedule] = {"α = 1/N(s, a)": per_visit(), "α = 0.05": 0.05}
-    return {
-        name: _in_blocks(
-            mc_control(lake, episodes=episodes, alpha=alpha, runs=runs, seed=seed).returns, 500
-        )
+    alphas: dict[str, Schedule] = {"α = 1/N(s, a)": per_visit()}
+    alphas |= {f"α = {alpha}": alpha for alpha in constants}
+    shared: dict[str, Any] = {"episodes": episodes, "epsilon": epsilon, "runs": runs, "seed": seed}
+    wins = {
+        name: _blocks(mc_control(lake, alpha=alpha, **shared).returns, 500)
         for name, alpha in alphas.items()
     }
+    return wins if by_run else {name: mean_and_error(rows) for name, rows in wins.items()}
 
 
 def off_policy_errors(keep: Sequence[int], *, runs: int, seed: int = 0) -> dict[str, Curve]:
@@ -124,13 +140,14 @@ def return_on_the_edge(*, epsilon: float) -> float:
     return float(policy_values(cliff, policy, gamma=1.0)[36])
 
 
-def cliff_tables(*, runs: int, seed: int = 0) -> dict[str, np.ndarray]:
+def cliff_tables(*, runs: int, seed: int = 0, by_run: bool = False) -> dict[str, np.ndarray]:
     """Return each learner's table after 500 episodes at α = 0.5, averaged over runs."""
     cliff = gym.make("CliffWalking-v1")
-    return {
-        name: learn(cliff, episodes=500, alpha=0.5, runs=runs, seed=seed).q.mean(axis=0)
+    tables = {
+        name: learn(cliff, episodes=500, alpha=0.5, runs=runs, seed=seed).q
         for name, learn in ONE_STEP.items()
     }
+    return tables if by_run else {name: q.mean(axis=0) for name, q in tables.items()}
 
 
 def step_size_errors(keep: Sequence[int], *, runs: int, seed: int = 0) -> dict[str, Curve]:
@@ -166,12 +183,16 @@ def prize_missed(keep: Sequence[int], *, runs: int, seed: int = 0) -> dict[str, 
     }
 
 
-def casino_visits(*, episodes: int, runs: int, seed: int = 0) -> dict[str, Curve]:
+def casino_visits(
+    *, episodes: int, runs: int, seed: int = 0, alpha: float = 0.1
+) -> dict[str, Curve]:
     """Return the share of runs that enter the casino in each episode."""
     env = gym.make("mfrl/MaximisationBias-v0")
     learners: Learners = {"Q-learning": q_learning, "Double Q-learning": double_q_learning}
     return {
-        name: mean_and_error(learn(env, episodes=episodes, runs=runs, seed=seed).lengths == 2)
+        name: mean_and_error(
+            learn(env, episodes=episodes, alpha=alpha, runs=runs, seed=seed).lengths == 2
+        )
         for name, learn in learners.items()
     }
 
@@ -187,10 +208,23 @@ def first_episode_credit(lams: Sequence[float], *, seed: int = 0) -> np.ndarray:
     )
 
 
-def windy_lengths(*, episodes: int, runs: int, seed: int = 0) -> dict[str, Curve]:
-    """Return the steps in each episode at α = 0.1, with no traces and with λ = 0.9."""
-    env = gym.make("mfrl/WindyGridworld-v0")
-    return {
-        name: mean_and_error(learn(env, episodes=episodes, runs=runs, seed=seed).lengths)
-        for name, learn in (WITH_TRACES | {"one-step Sarsa": sarsa}).items()
+def windy_lengths(
+    *,
+    episodes: int,
+    runs: int,
+    seed: int = 0,
+    alphas: Mapping[str, float] | None = None,
+    by_run: bool = False,
+) -> dict[str, Any]:
+    """Return the steps in each episode, with no traces and with λ = 0.9.
+
+    `alphas` names the learners to run, with their step sizes. By default all run at 0.1.
+    """
+    # Without a limit, a run whose traces had diverged might never reach the goal.
+    env = gym.make("mfrl/WindyGridworld-v0", max_episode_steps=20_000)
+    learners = WITH_TRACES | {"one-step Sarsa": sarsa}
+    steps = {
+        name: learners[name](env, episodes=episodes, alpha=alpha, runs=runs, seed=seed).lengths
+        for name, alpha in (alphas or dict.fromkeys(learners, 0.1)).items()
     }
+    return steps if by_run else {name: mean_and_error(rows) for name, rows in steps.items()}

@@ -1,11 +1,14 @@
 """The experiments of the lesson on deep Q-learning."""
 
+import warnings
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from mfrl_utils.engine.runs import DivergenceWarning
 from mfrl_utils.exact import optimal_action_values, policy_values
 from mfrl_utils.reference.deep.control import deep_expected_sarsa, deep_sarsa, dqn
 from mfrl_utils.reference.deep.prediction import gradient_mc, semi_gradient_td
@@ -18,6 +21,7 @@ _LEARNERS: dict[str, tuple[Any, dict[str, Any]]] = {
     "2-step deep Q-learning": (dqn, {"n": 2}),
     "10-step deep Q-learning": (dqn, {"n": 10}),
     "Double DQN": (dqn, {"n": 1, "double": True}),
+    "refresh every 25": (dqn, {"n": 1, "target_every": 25}),
     "no target network": (dqn, {"n": 1, "target_every": None}),
 }
 _PROBING = {"steps": 4000, "explore_steps": 2000, "epsilon": 0.1, "hidden": (16,), "warm_up": 0}
@@ -34,6 +38,30 @@ def walk_values(*, episodes: int, runs: int, seed: int) -> dict[str, Any]:
             [[result.value(s, k) for s in range(5)] for k in range(runs)]
         )
     return {"exact": policy_values(env, None, gamma=1.0), "learned": learned}
+
+
+def aggregated_walk(*, group_sizes: Sequence[int]) -> dict[str, Any]:
+    """Return where each method settles when neighbours on a walk that pays ±1 share a weight.
+
+    "errors" holds their RMS errors, with states weighted by how often they are visited.
+    """
+    features = np.repeat(np.eye(len(group_sizes)), group_sizes, axis=0)
+    states = len(features)
+    truth = policy_values(gym.make("mfrl/RandomWalk-v0", states=states, left_reward=-1.0), gamma=1)
+    # The Bellman equation of the walk is `bellman @ v = mean_rewards`.
+    bellman = np.eye(states) - (np.eye(states, k=1) + np.eye(states, k=-1)) / 2
+    mean_rewards, visits = bellman @ truth, np.linalg.inv(bellman)[states // 2]
+    weighted = features.T * visits
+    limits = {
+        "gradient MC": np.linalg.solve(weighted @ features, weighted @ truth),
+        "semi-gradient TD": np.linalg.solve(weighted @ bellman @ features, weighted @ mean_rewards),
+    }
+    values = {name: features @ weights for name, weights in limits.items()}
+    errors = {
+        name: float(np.sqrt(np.average((v - truth) ** 2, weights=visits)))
+        for name, v in values.items()
+    }
+    return {"exact": truth, "values": values, "errors": errors}
 
 
 def fork_values(*, residual: bool) -> np.ndarray:
@@ -73,21 +101,35 @@ def probe_values(probe: str, *, gamma: float, seed: int) -> tuple[np.ndarray, np
 
 def first_step_value(learner: str, *, runs: int, seed: int) -> tuple[float, float]:
     """Return the mean and error of what a learner makes of the action probe's free step, γ = 1."""
-    train, options = _LEARNERS[learner]
-    env = gym.make("mfrl/ProbeAction-v0")
-    agents = train(env, gamma=1.0, runs=runs, seed=seed, **_PROBING, **options)
+    agents = _train_on_action_probe(learner, runs, seed)
     mean, error = mean_and_error([agents.values(0, run).mean() for run in range(runs)])
     return float(mean), float(error)
 
 
+def stored_reward(*, runs: int, seed: int) -> float:
+    """Return the mean reward of the second actions that Deep Sarsa stores on the action probe."""
+    return float(np.concatenate(_train_on_action_probe("Deep Sarsa", runs, seed).returns).mean())
+
+
 @cache
-def cartpole(learner: str, *, runs: int, seed: int) -> dict[str, Any]:
-    """Train on CartPole-v1. Return the training curve, and each run's mean greedy return."""
+def _train_on_action_probe(learner: str, runs: int, seed: int) -> Any:
+    train, options = _LEARNERS[learner]
+    env = gym.make("mfrl/ProbeAction-v0")
+    return train(env, gamma=1.0, runs=runs, seed=seed, **_PROBING, **options)
+
+
+@cache
+def cartpole(learner: str, *, runs: int, seed: int, alpha: float = 0.007) -> dict[str, Any]:
+    """Train on CartPole-v1, and return the training curve.
+
+    For each run, "greedy" has its mean greedy return, and "values" its mean max_a Q(S_0, a).
+    """
     train, options = _LEARNERS[learner]
     env = gym.make("CartPole-v1")
-    agents = train(env, runs=runs, seed=seed, **options)
-    if agents.diverged.any():
-        raise RuntimeError(f"{agents.diverged.sum()} runs of {learner} diverged.")
+    with warnings.catch_warnings(action="ignore", category=DivergenceWarning):  # See "values".
+        agents = train(env, alpha=alpha, runs=runs, seed=seed, **options)
+    starts = [env.reset(seed=k)[0] for k in range(10)]
+    values = [[agents.values(start, run).max() for start in starts] for run in range(runs)]
     curves, width = [], 4000
     for returns, lengths in zip(agents.returns, agents.lengths):
         stretch = (lengths.cumsum() - 1) // width
@@ -99,6 +141,7 @@ def cartpole(learner: str, *, runs: int, seed: int) -> dict[str, Any]:
         "mean": mean,
         "error": error,
         "greedy": greedy,
+        "values": np.mean(values, axis=1, dtype=float),
     }
 
 

@@ -21,8 +21,17 @@ from mfrl_utils.summaries import Curve, mean_and_error
 Learner = Callable[..., PredictionResult]
 
 WALK = "mfrl/RandomWalk-v0"
-ONLINE: dict[str, Learner] = {"MC": partial(mc_prediction, visits="every"), "TD(0)": td_zero}
-BATCH: dict[str, Learner] = {"batch MC": batch_mc, "batch TD": batch_td}
+LEARNERS: dict[str, Learner] = {
+    "MC": partial(mc_prediction, visits="every"),
+    "every-visit MC": partial(mc_prediction, visits="every"),
+    "first-visit MC": partial(mc_prediction, visits="first"),
+    "TD(0)": td_zero,
+    "batch MC": batch_mc,
+    "first-visit means": partial(mc_prediction, visits="first"),
+    "batch TD": batch_td,
+}
+"""The names that `methods` may hold. With no step size, `mc_prediction` keeps sample means."""
+ONLINE, BATCH = ("MC", "TD(0)"), ("batch MC", "batch TD")
 
 
 def walk_episodes(count: int, seed: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -66,30 +75,50 @@ def long_run_errors(keep: Sequence[int], *, runs: int, seed: int = 0) -> dict[st
 
 
 def walk_errors(
-    alphas: Sequence[float], *, episodes: int, runs: int, seed: int = 0
+    alphas: Sequence[float],
+    *,
+    episodes: int,
+    runs: int,
+    seed: int = 0,
+    methods: Sequence[str] = ONLINE,
 ) -> dict[str, dict[float, Curve]]:
     """Return the RMS error after each episode, from V = 1/2, by method and step size."""
     return {
         name: {
             alpha: mean_and_error(
-                _rms(learn, _each(episodes), runs, seed, alpha=alpha, initial=0.5)
+                _rms(LEARNERS[name], _each(episodes), runs, seed, alpha=alpha, initial=0.5)
             )
             for alpha in alphas
         }
-        for name, learn in ONLINE.items()
+        for name in methods
     }
 
 
-def batch_errors(*, episodes: int, runs: int, seed: int = 0) -> dict[str, Curve]:
+def batch_errors(
+    *, episodes: int, runs: int, seed: int = 0, methods: Sequence[str] = BATCH
+) -> dict[str, Curve]:
     """Return the RMS error of each batch method on the random walk, as the batch grows."""
     return {
-        name: mean_and_error(_rms(learn, _each(episodes), runs, seed, initial=0.5))
-        for name, learn in BATCH.items()
+        name: mean_and_error(_rms(LEARNERS[name], _each(episodes), runs, seed, initial=0.5))
+        for name in methods
+    }
+
+
+def batch_td_ahead(*, episodes: int, runs: int, seed: int = 0) -> dict[str, float]:
+    """Return the share of batches on which batch TD has a smaller RMS error than each rival."""
+    td, rivals = _rms(batch_td, [episodes], runs, seed), ("batch MC", "first-visit means")
+    return {
+        name: float(np.mean(td < _rms(LEARNERS[name], [episodes], runs, seed))) for name in rivals
     }
 
 
 def tracking_errors(
-    alphas: Sequence[float], *, episodes: int, runs: int, seed: int = 0
+    alphas: Sequence[float],
+    *,
+    episodes: int,
+    runs: int,
+    seed: int = 0,
+    methods: Sequence[str] = ONLINE,
 ) -> dict[str, Curve]:
     """Return the RMS error against the step size, averaged over the episodes after a change.
 
@@ -97,9 +126,10 @@ def tracking_errors(
     """
     mirrored = policy_values(gym.make(WALK), gamma=1.0)[::-1]
     curves = {}
-    for name, learn in ONLINE.items():
+    for name in methods:
         errors = [
-            _rms(learn, _each(episodes), runs, seed, alpha=a, initial=mirrored) for a in alphas
+            _rms(LEARNERS[name], _each(episodes), runs, seed, alpha=a, initial=mirrored)
+            for a in alphas
         ]
         curves[name] = mean_and_error(np.mean(errors, axis=2).T)
     return curves
@@ -111,8 +141,10 @@ def corridor_estimates(
     """Return the estimates of the corridor's two starts after each episode, from V = 0."""
     env, keep = gym.make("mfrl/Corridor-v0"), _each(episodes)
     curves: dict[str, dict[str, Curve]] = {"good": {}, "bad": {}}
-    for name, learn in ONLINE.items():
-        tables = learn(env, episodes=episodes, alpha=alpha, runs=runs, seed=seed, keep=keep)
+    for name in ONLINE:
+        tables = LEARNERS[name](
+            env, episodes=episodes, alpha=alpha, runs=runs, seed=seed, keep=keep
+        )
         curves["good"][name] = mean_and_error(tables.snapshots[..., GOOD_START])
         curves["bad"][name] = mean_and_error(tables.snapshots[..., BAD_START])
     return curves

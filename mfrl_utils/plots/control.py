@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from mfrl_utils.envs.control import MOVES, WINDY_SHAPE
 from mfrl_utils.plots import backups, tasks
 from mfrl_utils.plots.curves import band, exact
-from mfrl_utils.plots.style import ORANGE, PURPLE, SKY, colour, figure
+from mfrl_utils.plots.style import GREEN, ORANGE, PURPLE, SKY, colour, figure
 
 _LINES = ("-", (0, (5, 1.5)), (0, (1, 1)), "-.")
 _EXACT_LINES = ("--", ":", "-.")
@@ -33,7 +33,7 @@ def learning_curves(
     """
     fig, ax = figure(size=(8.0, 3.5))
     used: list[str | None] = [None]
-    spares = cycle((PURPLE, SKY, ORANGE))
+    spares = cycle((PURPLE, SKY, ORANGE, GREEN))
     for (label, curve), line in zip(curves.items(), cycle(_LINES)):
         used.append(next(spares) if colour(label) in used else colour(label))
         band(ax, x, *curve, label, linestyle=line, color=used[-1])

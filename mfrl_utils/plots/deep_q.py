@@ -1,18 +1,20 @@
 """Figures for the lesson on deep Q-learning, and its animation."""
 
-import io
-import math
+import html
+import textwrap
+import zlib
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image, ImageDraw
 
 from mfrl_utils.plots.curves import band, exact
 from mfrl_utils.plots.few_runs import student_band
-from mfrl_utils.plots.style import BLUE, GREY, ORANGE, VERMILION, colour, figure, img_tag
+from mfrl_utils.plots.style import BLUE, GREY, ORANGE, VERMILION, colour, figure
 
 _DASHES = ["-", "--", "-.", ":"]
+_PIXELS_A_METRE, _SECONDS_A_STEP = 90, 0.02
 
 
 def gradient_check(
@@ -38,6 +40,18 @@ def walk_values(walk: dict[str, Any], *, runs: int) -> Figure:
         student_band(ax, states, mean, error, name, runs=runs, marker=marker, fillstyle="none")
     exact(ax, walk["exact"], x=states)
     ax.set(xlabel="state", ylabel="value", xticks=states)
+    ax.legend()
+    return fig
+
+
+def staircases(limits: dict[str, Any]) -> Figure:
+    """Draw the result of `experiments.deep_q.aggregated_walk`."""
+    fig, ax = figure()
+    states = np.arange(len(limits["exact"]))
+    for (name, values), dash in zip(limits["values"].items(), ("-", "-.")):
+        ax.step(states, values, where="mid", linestyle=dash, color=colour(name), label=name)
+    exact(ax, limits["exact"], "true values", x=states)
+    ax.set(xlabel="state", ylabel="value", xticks=states[::3])
     ax.legend()
     return fig
 
@@ -79,49 +93,62 @@ def target_bias(correlations: Any, curves: dict[str, tuple[np.ndarray, np.ndarra
 
 
 def cartpole(results: dict[str, dict[str, Any]]) -> Figure:
-    """Draw training curves beside every run's final greedy return."""
-    fig, (left, right) = figure(2, size=(9.0, 4.0), width_ratios=(3, 2))
+    """Draw training curves, beside every run's final greedy return and value of the start."""
+    fig, (left, middle, right) = figure(3, size=(10.0, 4.0), width_ratios=(2, 1, 1))
+    spares = cycle((BLUE, GREY))
     for k, (name, result) in enumerate(results.items()):
-        shade = colour(name) or GREY
-        thousands, greedy = result["steps"] / 1000, result["greedy"]
-        style: dict[str, Any] = {"color": shade, "linestyle": _DASHES[k % 4], "runs": len(greedy)}
+        shade = colour(name) or next(spares)
+        thousands, runs = result["steps"] / 1000, len(result["greedy"])
+        style: dict[str, Any] = {"color": shade, "linestyle": _DASHES[k % 4], "runs": runs}
         student_band(left, thousands, result["mean"], result["error"], name, **style)
-        right.scatter(greedy, k + np.linspace(-0.3, 0.3, len(greedy)), s=12, color=shade)
+        rows = k + np.linspace(-0.3, 0.3, runs)
+        middle.scatter(result["greedy"], rows, s=12, color=shade)
+        right.scatter(result["values"], rows, s=12, color=shade)
     left.set(xlabel="thousands of steps", ylabel="return while exploring", ylim=(0, 510))
     fig.legend(loc="outside lower center", ncols=len(results), frameon=False)
-    right.axvline(475, color="#333333", linestyle="--", linewidth=1)
-    labels = [
-        name.replace(" deep ", "\ndeep ").replace(" Expected ", " Expected\n") for name in results
-    ]
-    right.set_yticks(range(len(results)), labels)
-    right.set(xlabel="greedy return after training", xlim=(0, 515), ylim=(len(results) - 0.5, -0.5))
+    for ax, level in ((middle, 475), (right, 100)):
+        ax.axvline(level, color="#333333", linestyle="--", linewidth=1)
+        ax.set(ylim=(len(results) - 0.5, -0.5), yticks=[])
+    middle.set_yticks(range(len(results)), [textwrap.fill(name, 15) for name in results])
+    middle.set(xlabel="greedy return\nafter training", xlim=(0, 515))
+    right.set(xlabel="estimated value of the start\n(at most 100 is possible)", xscale="log")
+    right.set_xlim(30, max(1000, right.get_xlim()[1]))
+    right.xaxis.set_major_formatter("{x:g}")
+    right.minorticks_off()
     return fig
 
 
-def cartpole_gif(observations: np.ndarray) -> bytes:
-    """Return an animation of CartPole's observations, at the speed of its physics."""
-    frames = [_frame(t, *observations[t, [0, 2]]) for t in range(0, len(observations), 2)]
-    file = io.BytesIO()
-    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=40, loop=0)
-    return file.getvalue()
+def cartpole_animation(observations: np.ndarray, alt: str) -> str:
+    """Return HTML that plays CartPole's observations at the speed of its physics.
+
+    It is animated by CSS alone, so its pause box works where scripts do not run.
+    """
+    # Several animations may share a page, and their style rules must not mix.
+    name = f"cartpole-{zlib.crc32(observations.tobytes()):08x}"
+    shown = observations[::2]
+    cart, pole = [], []
+    for percent, (position, _, angle, _) in zip(np.linspace(0, 100, len(shown)), shown):
+        cart.append(f"{percent:.2f}%{{transform:translateX({_PIXELS_A_METRE * position:.1f}px)}}")
+        pole.append(f"{percent:.2f}%{{transform:rotate({angle:.3f}rad)}}")
+    timing = f"{_SECONDS_A_STEP * len(observations):.2f}s linear infinite"
+    return f"""<div class="{name}"><style>
+@keyframes {name}-cart {{{"".join(cart)}}}
+@keyframes {name}-pole {{{"".join(pole)}}}
+.{name} .cart {{animation: {name}-cart {timing}}}
+.{name} .pole {{animation: {name}-pole {timing}}}
+.{name} label:has(:checked) + svg * {{animation-play-state: paused}}
+</style><label style="display:block"><input type="checkbox"> Pause</label>
+<svg viewBox="-240 -110 480 130" role="img" aria-label="{html.escape(alt)}"
+ style="width:480px;max-width:100%;background:white">
+<path d="M-216 6H216" stroke="{GREY}" stroke-width="2"/>
+<g class="cart"><rect x="-22" y="-4" width="44" height="20" fill="{BLUE}"/>
+<path class="pole" d="M0 0V-{_PIXELS_A_METRE}" stroke="{ORANGE}" stroke-width="6"/></g>
+</svg></div>"""
 
 
 def animate(observations: np.ndarray, alt: str) -> None:
-    """Display `cartpole_gif`. `alt` says what it shows, for a reader who cannot see it."""
+    """Display `cartpole_animation`. `alt` says what it shows, for a reader who cannot see it."""
     from IPython.display import display
 
-    # Some viewers drop a bare GIF.
-    bundle = {"text/html": img_tag(cartpole_gif(observations), alt, "gif"), "text/plain": alt}
+    bundle = {"text/html": cartpole_animation(observations, alt), "text/plain": alt}
     display(bundle, raw=True, metadata={"text/html": {"alt": alt}})
-
-
-def _frame(step: int, position: float, angle: float) -> Image.Image:
-    scale, centre, track = 90, 240, 120  # Pixels: to a metre, to the middle, down to the track.
-    image = Image.new("P", (2 * centre, 150), "white")
-    pen, x = ImageDraw.Draw(image), centre + scale * float(position)
-    pen.line([(centre - 2.4 * scale, track), (centre + 2.4 * scale, track)], GREY, 2)
-    pen.rectangle([x - 22, track - 10, x + 22, track + 10], BLUE)
-    tip = x + scale * math.sin(angle), track - 6 - scale * math.cos(angle)
-    pen.line([(x, track - 6), tip], ORANGE, 6)
-    pen.text((8, 6), f"step {step}", GREY)
-    return image

@@ -39,6 +39,7 @@ _COLOURS = {
     "accumulating": VERMILION,
     "λ-return": PURPLE,
     "every-visit": PURPLE,
+    "batch mc": PURPLE,
     "first-visit": ORANGE,
     "monte carlo": ORANGE,
     "mc": ORANGE,

@@ -1,12 +1,13 @@
 """Error against step size, with a curve for each value of another setting."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from mfrl_utils.plots.curves import Z95, band
-from mfrl_utils.plots.style import shades
+from mfrl_utils.plots.style import PALETTE
 
 BOTTOM, TOP = 0.22, 0.6
 _MARKERS = "osD^v<>pP*h"
@@ -15,18 +16,19 @@ _MARKERS = "osD^v<>pP*h"
 def sweep_curves(ax: Axes, sweep: Mapping[str, np.ndarray], name: str, legend: bool = True) -> None:
     """Draw the result of `experiments.sweeps.sweep`, whose setting is called `name`.
 
-    A curve has a marker at its lowest point. It stops before the first step size at which a run
-    diverged, and a cross on the top edge, labelled with the setting, marks that step size.
+    A curve has a label, and a marker at its lowest point. It stops before the first step size at
+    which a run diverged, and a cross on the top edge, labelled with the setting, marks that size.
     """
     alphas, settings = sweep["alphas"], sweep["settings"]
     onsets: dict[float, list[str]] = {}
-    for row, shade in enumerate(shades(len(settings))):
+    for row, shade in zip(range(len(settings)), cycle([*PALETTE, "black"])):
         blown = np.flatnonzero(sweep["diverged"][row])
         stable = slice(blown[0] if len(blown) else None)
         mean, error = sweep["mean"][row, stable], sweep["error"][row, stable]
         lowest = [int(mean.argmin())] if len(mean) else []
         style = {"color": shade, "marker": _MARKERS[row % len(_MARKERS)], "markevery": lowest}
         band(ax, alphas[stable], mean, error, f"{name} = {settings[row]:g}", **style)
+        _label(ax, alphas[stable], mean, f"{settings[row]:g}", shade, row)
         if len(blown):
             ax.plot(alphas[blown[0]], TOP, "x", color=shade, clip_on=False, markeredgewidth=2)
             onsets.setdefault(alphas[blown[0]], []).append(f"{settings[row]:g}")
@@ -39,6 +41,16 @@ def sweep_curves(ax: Axes, sweep: Mapping[str, np.ndarray], name: str, legend: b
     ax.set(xlim=(0, 1.1 * max(onsets) if every_curve_stops else alphas.max()), ylim=(BOTTOM, TOP))
     if legend:
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
+
+
+def _label(ax: Axes, alphas: np.ndarray, mean: np.ndarray, text: str, shade: str, row: int) -> None:
+    """Name a curve near its right end. Neighbours take turns at three heights, to stay apart."""
+    low_enough = np.flatnonzero(mean <= TOP - 0.02 - 0.025 * (row % 3))
+    if len(low_enough):
+        # The first curve is the flattest, and others cross it at the right.
+        at = min(low_enough[-1], len(alphas) - 3) if row else int(0.8 * mean.argmin())
+        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": shade}
+        ax.text(alphas[at], mean[at], text, ha="center", va="center", size="small", bbox=box)
 
 
 def best_cells(sweep: Mapping[str, np.ndarray], name: str) -> str:

@@ -96,7 +96,7 @@ def ab_sweeps(tables: ArrayLike) -> Figure:
     for name, path, style in zip("AB", np.transpose(tables), ["-", "-."]):
         ax.plot(path, style, color=colour("your"), label=f"your batch TD: V({name})")
     exact(ax, 0.75, "3/4")
-    ax.axhline(0, color=colour("MC"), linestyle=":", label="batch MC: V(A)")
+    ax.axhline(0, color=colour("batch MC"), linestyle=":", label="batch MC: V(A)")
     ax.set(xlabel="sweeps", ylabel="estimate")
     ax.legend(loc="center right")
     return fig

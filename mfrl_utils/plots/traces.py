@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from mfrl_utils.plots.curves import band, exact
+from mfrl_utils.plots.curves import band, exact, single_runs
 from mfrl_utils.plots.style import BLUE, colour, figure
 from mfrl_utils.plots.sweeps import sweep_curves
 
@@ -50,6 +50,17 @@ def learned_tables(
     ax.set(xlabel="state", ylabel="estimate", xticks=states[::3])
     ax.legend(frameon=False)
     return fig
+
+
+def runs_and_mean(tables: Mapping[str, np.ndarray], true_values: np.ndarray) -> Figure:
+    """Draw a panel for each titled array of tables, one run to a row: five runs, and the mean."""
+    states = np.arange(len(true_values))
+    axis_labels = {"xlabel": "state", "ylabel": "your estimate", "xticks": states[::6]}
+    titled = {}
+    for title, runs in tables.items():
+        error = np.sqrt(np.mean((runs - true_values) ** 2, axis=1)).mean()
+        titled[f"{title}: error {error:.2f}"] = runs
+    return single_runs(states, titled, {"true values": true_values}, shown=5, **axis_labels)
 
 
 def one_state(traces: Mapping[str, ArrayLike], name: str) -> Figure:

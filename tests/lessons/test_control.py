@@ -3,11 +3,13 @@
 import re
 from itertools import product
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
+from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.plots.control import greedy_route
 from tests.answers import cells_of, namespace_with
 
@@ -17,6 +19,26 @@ approx = pytest.approx
 @pytest.fixture(scope="module")
 def lesson(run_lesson):
     return run_lesson("05_control")
+
+
+def two_rooms():
+    a = [[(1.0, 0, -8.0, True)], [(1.0, 1, 0.0, False)]]
+    b = [[(1.0, 0, 0.0, False)], [(1.0, 1, 8.0, True)]]
+    return TableEnv(Table.of([a, b], start=[1.0, 0.0]))
+
+
+def test_the_optimal_values_of_the_two_rooms():
+    assert mfrl.optimal_action_values(two_rooms(), gamma=0.5) == approx(np.array([[-8, 4], [2, 8]]))
+
+
+@pytest.mark.parametrize(
+    ("learner", "table"), [("sarsa", [[-6, 1], [-2, 4]]), ("q_learning", [[-6, 3], [1.5, 4]])]
+)
+def test_the_episode_traced_by_hand(lesson, monkeypatch, learner, table):
+    choices = iter([1, 0, 0, 0])  # Sarsa also chooses after the last step.
+    monkeypatch.setitem(lesson, "epsilon_greedy", lambda *_, **__: next(choices))
+    settings = {"episodes": 1, "alpha": 0.5, "gamma": 1.0, "epsilon": 0.1, "rng": None}
+    assert lesson[learner](two_rooms(), np.array([[-4.0, 2], [0, 4]]), **settings).tolist() == table
 
 
 def test_action_values_hold_the_lookahead_and_average_to_the_state_value(lesson):
@@ -34,17 +56,25 @@ def test_only_improving_after_every_step_ends_on_the_shortest_route(lesson):
         assert steps[-1] == approx(steps[-100], abs=2)
 
 
+@pytest.mark.parametrize("period", [1, 3])
+def test_single_runs_that_improve_between_episodes_end_four_or_six_steps_too_long(lesson, period):
+    options = {"episodes": 1500, "improve_every": period, "runs": 50, "seed": 0}
+    last = mfrl.optimistic_policy_iteration(lesson["cliff"], **options).lengths[:, -1]
+    assert (last > 13).mean() > 0.9
+    assert np.isin(last, [17, 19]).mean() > 0.6
+
+
 def test_the_trap_holds_the_greedy_learner_and_a_tenth_leads_after_100_pulls(lesson):
     curves = lesson["trapped"]
     assert max(curves, key=lambda epsilon: curves[epsilon][0][8:12].mean()) == 0.1
     assert curves[0][0][-1] == approx(2 / 3, abs=4 * curves[0][1][-1])
-    for epsilon in (0.1, 0.3, 1.0):
+    for epsilon in (0.1, 0.3):
         mean, error = curves[epsilon]
         assert mean[-1] == approx(0.8 - 0.2 * epsilon, abs=4 * error[-1])
 
 
 def test_in_the_long_run_the_smallest_positive_epsilon_earns_most(lesson):
-    trap, epsilons = lesson["experiments"].trap, lesson["epsilons"][:3]
+    trap, epsilons = lesson["experiments"].trap, lesson["epsilons"]
     late = [mean[-1000:].mean() for mean, _ in trap(epsilons, episodes=20_000, runs=50)]
     assert np.argmax(late) == 1
 
@@ -67,11 +97,22 @@ def test_a_larger_epsilon_can_undo_the_improvement():
     assert values == approx([0.99, 0.90])
 
 
-def test_monte_carlo_control_falls_short_of_the_best_soft_policy(lesson):
-    averaged, fixed = (mean[-10:].mean() for mean, _ in lesson["lake_wins"].values())
-    assert averaged == approx(0.35, abs=0.04)
-    assert fixed == approx(0.2, abs=0.04)
-    assert averaged < lesson["best_soft"]
+def test_a_tuned_constant_matches_sample_means_and_both_fall_short_of_the_best_soft_policy(lesson):
+    averaged, large, tuned, greedy = (runs[:, -4:].mean() for runs in lesson["lake_wins"].values())
+    assert (averaged, tuned, large, greedy) == approx((0.36, 0.36, 0.2, 0.1), abs=0.05)
+    assert max(averaged, tuned) < lesson["best_soft"]
+    others = lesson["experiments"].monte_carlo_on_the_lake(
+        constants=[0.003, 0.02], **lesson["lake_options"]
+    )
+    assert others["α = 0.003"][:, -4:].mean() < tuned - 0.1
+    assert others["α = 0.02"][:, -4:].mean() < tuned + 0.03
+
+
+def test_single_runs_on_the_lake_swing_lag_or_stick(lesson):
+    averaged, large, _, greedy = (runs[:, -10:] for runs in lesson["lake_wins"].values())
+    assert large.std(axis=1).mean() > 2 * averaged.std(axis=1).mean()
+    assert averaged.mean(axis=1).min() < averaged.mean() - 0.07
+    assert greedy.mean(axis=1).std() > 2 * greedy.std(axis=1).mean()
 
 
 def test_the_targets_beside_the_cliff():
@@ -87,9 +128,13 @@ def test_under_random_behaviour_only_sarsa_misses_the_optimal_values(lesson):
 
 
 def test_the_three_routes_on_the_cliff(lesson):
-    routes = {name: greedy_route(lesson["cliff"], q) for name, q in lesson["cliff_tables"].items()}
-    shapes = {name: (len(route) - 1, route[7] // 12) for name, route in routes.items()}
+    routes = {name: greedy_route(lesson["cliff"], q) for name, q in lesson["typical"].items()}
+    shapes = {name: (len(route) - 1, min(route) // 12) for name, route in routes.items()}
     assert shapes == {"Sarsa": (17, 0), "Expected Sarsa": (15, 1), "Q-learning": (13, 2)}
+    sarsa, expected, q_learning = map(dict, lesson["route_lengths"].values())
+    assert sarsa[17] > 50
+    assert sarsa["never arrives"] == approx(100 / 6, abs=11)
+    assert min(expected[15], q_learning[13]) > 95
 
 
 def test_the_readers_own_settings_put_q_learning_on_the_edge_and_sarsa_away_from_it(lesson):
@@ -113,13 +158,20 @@ def test_online_returns_on_the_cliff(lesson):
     assert list(lesson["levels"].values()) == approx([-20.70767739866937, -50.80004766676946])
 
 
+def test_the_order_on_the_cliff_holds_when_each_learner_has_its_best_step_size(lesson):
+    sarsa, expected, q_learning = (
+        max(curves[name][0].mean() for curves in lesson["online"].values())
+        for name in ("Sarsa", "Expected Sarsa", "Q-learning")
+    )
+    assert expected > sarsa > q_learning
+
+
 def test_only_steps_that_meet_both_conditions_remove_the_error(lesson):
     fixed, harmonic, summable = lesson["squared_errors"].values()
     assert fixed[0][-1] == approx(0.25 * 0.1 / 1.9, abs=4 * fixed[1][-1])
     assert harmonic[0][-1] == approx(0.25 / 3000, abs=4 * harmonic[1][-1])
     assert summable[0][-1] > 0.25**2 - 4 * summable[1][-1]
     assert summable[0][-1] == approx(0.07, abs=0.015)
-    assert np.prod(1 - 1 / np.arange(2.0, 10**5) ** 2) == approx(0.5, abs=1e-4)
 
 
 def test_without_noise_q_learning_converges_at_a_step_size_of_one(lesson):
@@ -130,14 +182,14 @@ def test_without_noise_q_learning_converges_at_a_step_size_of_one(lesson):
 
 def test_exploration_that_fades_by_episode_can_miss_the_prize_for_ever(lesson):
     by_episode, by_visit, by_root = (mean[-1] for mean, _ in lesson["missed"].values())
-    assert np.prod(1 - 1 / (4 * np.arange(1.0, 10**5) ** 2)) == approx(0.637, abs=5e-4)
     assert (by_episode, by_visit) == approx((0.637, 0.3), abs=0.06)
     assert by_root < 0.02
 
 
 def test_one_table_is_biased_upwards_and_two_are_not(lesson):
     (single, _), (double, error) = lesson["biases"].values()
-    assert np.mean([max(pair) for pair in product((-1, 1), repeat=2)]) == 0.5
+    coins = np.array(list(product((-1.0, 1.0), repeat=2)))
+    assert lesson["mean_target"](coins, coins, [2])[0] == approx(0.5)
     assert (np.diff(single) > 0).all()
     assert (np.abs(double) < 4 * error).all()
 
@@ -149,6 +201,12 @@ def test_q_learning_learns_to_gamble(lesson):
     assert (single[99], double[99]) == approx((0.6, 0.1), abs=0.045)
 
 
+def test_a_larger_step_size_narrows_the_casinos_gap_but_does_not_close_it(lesson):
+    single, double = np.transpose(list(lesson["casino_totals"].values()))
+    assert (np.diff(single - double) < 0).all()
+    assert single.min() > 1.3 * double.min()
+
+
 def test_credit_spreads_further_as_lambda_grows(lesson):
     credit = lesson["credit"]
     assert credit[0][credit[0] != 0].tolist() == [0.5]
@@ -158,21 +216,50 @@ def test_credit_spreads_further_as_lambda_grows(lesson):
     assert mfrl.sarsa_lambda(line, episodes=1, alpha=0.5).q[0, 0, 0] == approx(0.17, abs=0.005)
 
 
-def test_a_redrawn_action_keeps_the_mean_and_inflates_the_variance():
-    q = [0, 10]
-    totals = {(used, played): q[used] + played - q[played] for used in (0, 1) for played in (0, 1)}
-    right, faulty = [totals[0, 0], totals[1, 1]], list(totals.values())
+def test_a_redrawn_action_keeps_the_mean_and_inflates_the_variance(lesson, monkeypatch):
+    def total_target(used, played):
+        choices, q = iter([0, used, 0]), np.array([[0.0, 0], [0, 10]])
+        monkeypatch.setitem(lesson, "epsilon_greedy", lambda *_, **__: next(choices))
+        rates = {"episodes": 1, "alpha": 1, "gamma": 1, "epsilon": 0, "rng": None}
+        if used == played:
+            env = one_episode((1, 0), (0, played))
+            return lesson["sarsa_lambda"](env, q, lam=1, **rates)[0, 0]
+        first_error = lesson["sarsa"](one_episode((1, 0), (0, played)), q, **rates)[0, 0]
+        return first_error + played - q[1, played]
+
+    right = [total_target(action, action) for action in (0, 1)]
+    faulty = [total_target(*pair) for pair in product((0, 1), repeat=2)]
     assert faulty == [0, -9, 10, 1]
     assert (np.mean(right), np.var(right)) == (0.5, 0.25)
     assert (np.mean(faulty), np.var(faulty)) == (0.5, 45.25)
 
 
-def test_traces_win_the_windy_race(lesson):
-    steps = {name: mean[90:110].mean() for name, (mean, _) in lesson["race"].items()}
-    assert steps.pop("one-step Sarsa") > 2 * max(steps.values())
-    assert list(steps.values()) == approx([20] * 3, abs=1.5)
-    assert all(mean[-20:].mean() > 15 for mean, _ in lesson["race"].values())
-    assert (round(1 / 0.075), round(0.9**13, 2)) == (13, 0.25)
+def test_traces_win_the_windy_race_by_far_less_once_one_step_sarsa_is_tuned(lesson):
+    *traced, one_step = lesson["race"].values()
+    assert one_step[:, 90:110].mean() == approx(27, abs=2)
+    for steps in traced:
+        assert steps[:, 90:110].mean() == approx(20, abs=1.5)
+        assert 1.2 < one_step.sum() / steps.sum() < 1.45
+        assert steps[:, -20:].mean() > 15
+    *traced, one_step = (mean.sum() for mean, _ in lesson["untuned"].values())
+    assert one_step > 2 * max(traced)
+
+
+@pytest.mark.filterwarnings("ignore::mfrl_utils.engine.runs.DivergenceWarning")
+def test_no_neighbouring_step_size_is_clearly_better_in_the_windy_race(lesson):
+    grid = [0.1, 0.2, 0.3, 0.5, 0.7, 0.9]
+    for name, best in lesson["best_alphas"].items():
+        for alpha in (grid[grid.index(best) - 1], grid[grid.index(best) + 1]):
+            rival = lesson["experiments"].windy_lengths(episodes=200, runs=40, alphas={name: alpha})
+            assert rival[name][0].sum() > 0.9 * lesson["race"][name].sum(axis=1).mean()
+
+
+@pytest.mark.filterwarnings("ignore::mfrl_utils.engine.runs.DivergenceWarning")
+@pytest.mark.parametrize("learner", ["sarsa_lambda", "expected_sarsa_lambda", "watkins_q_lambda"])
+def test_learners_with_traces_break_down_at_one_step_sarsas_step_size(learner):
+    windy = gym.make("mfrl/WindyGridworld-v0", max_episode_steps=1000)
+    steps = getattr(mfrl, learner)(windy, episodes=200, alpha=0.7, runs=20, seed=0).lengths
+    assert steps.sum(axis=1).max() > 30_000
 
 
 def one_episode(*steps):

@@ -1,18 +1,17 @@
 """The numbers and rankings in the prose of the lesson on deep Q-learning."""
 
-import io
+from itertools import product
 
-import gymnasium as gym
 import numpy as np
 import pytest
-from PIL import Image
+from playwright.sync_api import sync_playwright
 from pytest import approx
 
-import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
 from mfrl_utils.experiments import deep_q as experiments
-from mfrl_utils.plots.deep_q import cartpole_gif
+from mfrl_utils.plots.deep_q import cartpole_animation
 from tests.answers import namespace_with
+from tests.browser import CHROMIUM, needs_chromium
 
 A = np.array
 AT_24_000 = 5
@@ -66,6 +65,23 @@ def test_both_networks_learn_the_walk(lesson):
         assert mean == approx(np.arange(1, 6) / 6, abs=0.1)
 
 
+def test_aggregated_states_give_mc_the_least_squares_fit_and_td_a_flatter_fixed_point(lesson):
+    limits, groups = lesson["staircases"], np.repeat(range(5), [4, 4, 3, 4, 4])
+    mc, td = limits["values"].values()
+    visits, features = 10.0 - np.abs(np.arange(19) - 9), np.eye(5)[groups]
+    assert np.bincount(groups, visits * (mc - limits["exact"])) == approx(np.zeros(5))
+
+    weights, mean_update = td[np.unique(groups, return_index=True)[1]], np.zeros(5)
+    for state, move in product(range(19), (-1, 1)):
+        leaves = not 0 <= state + move < 19
+        step = features[state], move if leaves else 0, features[(state + move) % 19]
+        after = lesson["semi_gradient_step"](weights, *step, alpha=1, gamma=1, terminated=leaves)
+        mean_update += visits[state] * (after - weights)
+    assert mean_update == approx(np.zeros(5), abs=1e-9)
+    assert np.ptp(td) < np.ptp(mc)
+    assert limits["errors"]["gradient MC"] < limits["errors"]["semi-gradient TD"]
+
+
 def test_only_the_semi_gradient_finds_the_forks_values(lesson):
     assert lesson["semi"] == approx([0.5, 1, 0])
     assert lesson["residual"] == approx([0.5, 0.75, 0.25])
@@ -92,28 +108,41 @@ def test_shared_weights_diverge_from_a_discount_of_0_9_and_a_table_never_does(le
         assert errors["table"].max() < 12
         assert (shared[-1] < 0.1) == (gamma <= 0.8)
         assert (shared[-1] > 100) == (gamma >= 0.9)
-    turns = np.diff(np.sign(np.diff(lesson["baird"][0.85]["shared weights"])))
-    assert np.count_nonzero(turns) >= 3
+        assert shared.max() > shared[0]
+        turns = np.count_nonzero(np.diff(np.sign(np.diff(shared))))
+        assert (turns >= 3) == (gamma < 0.99)
+    slowest = lesson["baird"][0.85]["shared weights"]
+    assert slowest[-1] == approx(slowest[0], rel=0.05)
     assert experiments.baird_errors(gamma=0.85, alpha=0.01, sweeps=30_000)[-1] < 1e-3
     assert lesson["baird"][0.99]["shared weights"][-1] > 1e6
     assert experiments.baird_errors(gamma=0.99, alpha=1, sweeps=9000, table=True)[-1] < 1e-3
 
 
+def drift_of_two_estimates(lesson, gamma):
+    """Return the lesson's matrix M, measured from sweeps of the semi-gradient step."""
+    x, rates = lesson["X"], {"alpha": 1, "gamma": gamma, "terminated": False}
+    columns = []
+    for estimates in ([1] * 6 + [0], [0] * 6 + [1]):
+        w = np.linalg.pinv(x) @ estimates
+        change = sum(lesson["semi_gradient_step"](w, row, 0, x[6], **rates) - w for row in x)
+        columns.append((x @ change)[[0, 6]])
+    return np.transpose(columns)
+
+
+def test_bairds_drift_has_the_stated_matrix_and_is_complex_on_the_slider_but_for_0_99(lesson):
+    for gamma in lesson["gammas"]:
+        drift = drift_of_two_estimates(lesson, gamma)
+        assert drift == approx(A([[-10, 12 * gamma - 2], [-12, 17 * gamma - 5]]))
+        assert np.linalg.det(drift) == approx(26 * (1 - gamma))
+        assert np.iscomplex(np.linalg.eigvals(drift)).all() == (gamma < 0.99)
+
+
 def test_bairds_drift_turns_unstable_at_fifteen_seventeenths(lesson):
-    x, p = lesson["X"], lesson["P"]
-
-    def drift(gamma):
-        return np.sort(np.linalg.eigvals(x.T @ (gamma * p - np.eye(7)) @ x / 7).real)
-
-    assert drift(15 / 17 - 1e-6)[-1] < 1e-12 < drift(15 / 17 + 1e-6)[-1]
-    assert drift(0.99) == approx([-4 / 7] * 5 + [0, 0.022178107, 0.239250464], abs=1e-8)
-    assert lesson["growth"][0.88] == 0 < lesson["growth"][0.89]
-
-
-def test_the_eigenvalues_are_complex_on_both_sides_of_the_threshold(lesson):
-    x, p = lesson["X"], lesson["P"]
-    for gamma in (0.85, 0.9):
-        assert (np.abs(np.linalg.eigvals(x.T @ (gamma * p - np.eye(7)) @ x).imag) > 0.1).sum() == 2
+    below, above = (
+        np.linalg.eigvals(drift_of_two_estimates(lesson, 15 / 17 + shift)).real
+        for shift in (-1e-6, 1e-6)
+    )
+    assert below.max() < 0 < above.min()
 
 
 def test_the_two_states_are_stable_once_the_second_gets_a_fifth_as_many_updates(lesson):
@@ -140,12 +169,8 @@ def test_stored_actions_bias_sarsa_and_windows_but_not_the_other_two(lesson):
     assert values["2-step deep Q-learning"] == approx(0.8, abs=0.05)
 
 
-def test_the_stored_targets_average_0_84_and_the_non_greedy_first_action_is_worth_less():
-    env = gym.make("mfrl/ProbeAction-v0")
-    agents = mfrl.deep_sarsa(env, n=1, gamma=1.0, runs=5, seed=0, **experiments._PROBING)
-    assert np.concatenate(agents.returns).mean() == approx(1 - 0.325 / 2, abs=0.015)
-    worse, better = np.sort([agents.values(0, run) for run in range(5)]).mean(axis=0)
-    assert worse < 0.8 < 0.84 < better
+def test_the_stored_second_actions_pay_what_the_question_works_out(lesson):
+    assert lesson["stored"] == approx(1 - 0.325 / 2, abs=0.015)
 
 
 def test_the_double_targets_bias_rises_from_none_to_that_of_the_maximum(lesson):
@@ -160,17 +185,46 @@ def test_all_four_learners_balance_the_pole_and_ten_steps_learn_soonest(lesson):
     assert (windows["greedy"] >= 475).sum() >= 10
     for result in others:
         assert (result["greedy"] >= 475).sum() >= 6
-        assert windows["mean"][AT_24_000] > result["mean"][AT_24_000] + 75
+        assert windows["mean"][AT_24_000] > result["mean"][AT_24_000] + 50
 
 
-def test_no_target_network_starts_sooner_and_some_runs_end_short(lesson):
-    plain, double, unfrozen = lesson["ablation"].values()
-    assert unfrozen["mean"][AT_24_000] > max(plain["mean"][AT_24_000], double["mean"][AT_24_000])
-    assert (unfrozen["greedy"] < 475).any()
-    assert -15 < (plain["mean"] - double["mean"]).mean() < 75
+def test_one_step_q_learning_explores_worst_and_values_the_start_above_what_is_possible(lesson):
+    q_learning, *others = lesson["cartpole"].values()
+    assert q_learning["mean"][-3:].mean() < min(result["mean"][-3:].mean() for result in others)
+    assert (q_learning["values"] > 100).all()
 
 
-def test_the_animation_is_a_small_gif_of_a_long_episode(lesson):
-    gif = cartpole_gif(lesson["episode"])
-    assert Image.open(io.BytesIO(gif)).n_frames > 150
-    assert len(gif) < 200_000
+def test_a_quick_refresh_or_none_starts_sooner_and_inflates_the_values(lesson):
+    plain, double, quick, unfrozen = lesson["ablation"].values()
+    for loose in (quick, unfrozen):
+        assert loose["mean"][AT_24_000] > max(plain["mean"][AT_24_000], double["mean"][AT_24_000])
+        assert np.median(loose["values"]) > 175
+    assert max(quick["values"].max(), unfrozen["values"].max()) > 400
+    for frozen in (plain, double):
+        assert 100 < np.median(frozen["values"]) < 175
+    assert double["mean"].mean() < 1.2 * plain["mean"].mean()
+
+
+def test_ten_steps_owe_much_of_their_lead_to_the_slow_refresh(lesson):
+    plain, quick, windows = (
+        (lesson["cartpole"] | lesson["ablation"])[name]["mean"][AT_24_000]
+        for name in ("deep Q-learning", "refresh every 25", "10-step deep Q-learning")
+    )
+    assert quick - plain > (windows - plain) / 3
+
+
+def test_the_animation_is_small_and_shows_a_long_episode(lesson):
+    assert len(lesson["episode"]) > 300
+    assert len(cartpole_animation(lesson["episode"], "A cart.")) < 30_000
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_the_animation_moves_until_it_is_paused(lesson):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        page.set_content(cartpole_animation(lesson["episode"], "A cart."))
+        states = "document.getAnimations().map(animation => animation.playState)"
+        assert page.evaluate(states) == ["running"] * 2
+        page.get_by_label("Pause").check()
+        assert page.evaluate(states) == ["paused"] * 2

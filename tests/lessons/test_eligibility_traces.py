@@ -80,12 +80,23 @@ def test_the_offline_gap_is_rounding_and_the_online_gap_is_of_order_alpha_square
     assert lesson.gaps["online"][3] / lesson.gaps["online"][0] == approx(100, rel=0.05)
 
 
-def test_traces_more_than_halve_the_error_that_td_0_leaves_in_the_middle(lesson):
-    one_step, traced = (lesson.learned[lam][0] for lam in (0.0, 0.8))
-    assert np.abs(one_step[6:13]).max() < 0.02
-    assert np.abs(one_step[[0, -1]]).min() > 0.3
-    errors = np.linalg.norm([one_step, traced] - lesson.true_values, axis=1)
-    assert errors[1] < errors[0] / 2
+def test_most_of_td_0s_handicap_is_its_step_size_and_the_mean_table_hides_the_variance(lesson):
+    def errors(tables):
+        return np.sqrt(np.mean((tables - lesson.true_values) ** 2, axis=-1))
+
+    handicapped, tuned, traced = lesson.learned.values()
+    assert np.abs(handicapped.mean(axis=0)[7:12]).max() < 0.02
+    slow, quick, with_traces = (errors(runs).mean() for runs in lesson.learned.values())
+    assert slow > 1.4 * with_traces
+    assert abs(quick - with_traces) < (slow - with_traces) / 2
+    assert errors(traced.mean(axis=0)) < min(errors(tuned.mean(axis=0)), with_traces) / 1.5
+    assert traced.var(axis=0).mean() > tuned.var(axis=0).mean()
+
+
+def test_the_step_sizes_of_that_comparison_are_about_the_best_of_the_sweep(lesson):
+    sweep = lesson.sweeps["accumulating"]
+    best = dict(zip(sweep["settings"], sweep["alphas"][np.nanargmin(sweep["mean"], axis=1)]))
+    assert (best[0], best[0.8]) == approx((0.8, 0.3), abs=0.06)
 
 
 def test_td_1_is_monte_carlo_only_offline(lesson):
@@ -117,8 +128,8 @@ def test_the_best_errors_of_the_sweeps(lesson):
     for kind, errors in best.items():
         assert lesson.sweeps[kind]["mean"][0] == approx(lesson.sweeps["replacing"]["mean"][0])
         assert errors[0] == approx(0.35, abs=0.01)
-        assert 0.24 < errors[0.8] < 0.28 < min(errors[0], errors[1])
-    for lam in (0.95, 1):
+        assert 0.235 < errors[0.8] < 0.275 < min(errors[0], errors[1])
+    for lam in (0.9, 0.95, 1):
         assert min(best, key=lambda kind: best[kind][lam]) == "replacing"
 
 

@@ -47,3 +47,52 @@ def test_the_text_uses_only_markup_that_jupyterlab_renders(lesson):
         if cell.cell_type == "markdown":
             assert not re.search(r"```\{|^:::|\{(ref|eq|math|cite)\}`", cell.source, re.MULTILINE)
             assert cell.source.count("$") % 2 == 0, cell.source
+            assert cell.source.count("<details>") == cell.source.count("</details>"), cell.source
+            assert not re.search(r"\$-?th\b", cell.source), cell.source
+
+
+def prose(lesson):
+    return [passage for passage in source_lesson(lesson).passages if not passage.is_code]
+
+
+@each_lesson
+def test_each_prediction_stands_alone_and_its_answer_is_folded(lesson):
+    asked = [passage for passage in prose(lesson) if "**Predict.**" in passage.source]
+    assert all(passage.role == "predict" for passage in asked)
+    assert all(passage.source.startswith("**Predict.**") for passage in asked)
+    text = "\n".join(passage.source for passage in prose(lesson))
+    for following in text.split("**Predict.**")[1:]:
+        assert "<summary>What happened</summary>" in following, following[:200]
+
+
+@each_lesson
+def test_key_statements_hold_no_proof_and_pseudocode_is_a_titled_box(lesson):
+    keys = [passage.source for passage in prose(lesson) if passage.role == "key"]
+    boxes = [passage.source for passage in prose(lesson) if passage.role == "pseudocode"]
+    assert keys and boxes
+    assert not [key for key in keys if re.search(r"\*\*Proof|^#", key, re.MULTILINE)]
+    for box in boxes:
+        assert box.startswith("> **") and "\n> 1. " in box
+        assert all(line.startswith(">") for line in box.splitlines()), box
+
+
+@each_lesson
+def test_only_passages_marked_for_a_notebook_speak_of_cells(lesson):
+    everywhere = [passage.source for passage in prose(lesson) if not passage.only]
+    everywhere += [task.statement + task.hints for task in source_lesson(lesson).tasks]
+    assert not [text for text in everywhere if re.search(r"\b(this|next|the) cells?\b", text)]
+
+
+@each_lesson
+def test_a_statement_does_not_lean_on_the_text_around_it(lesson):
+    leaning = r"\b(as before|last exercise|(update|equation|formula|order|example|lines) above)\b"
+    for task in source_lesson(lesson).tasks:
+        assert not re.search(leaning, task.statement + task.hints, re.IGNORECASE), task.name
+
+
+@each_lesson
+def test_a_lesson_says_how_to_see_answers_and_progress_and_leads_on_to_the_next(lesson):
+    text = "\n".join(passage.source for passage in prose(lesson) if passage.only == "course")
+    assert "mfrl.reveal(" in text and "mfrl progress" in text
+    for following in lesson_names()[lesson_names().index(lesson) + 1 :][:1]:
+        assert f"]({following}.ipynb)" in text

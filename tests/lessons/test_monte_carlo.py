@@ -91,13 +91,14 @@ def test_the_stopping_rules_give_the_stated_averages(lesson):
         assert agrees(mean_and_error(lesson.averages[rule]), exact)
 
 
-def test_stopping_when_ahead_keeps_walds_identity_and_biases_the_mean_upwards():
-    sums = np.random.default_rng(0).uniform(-1, 1, (10_000, 100)).cumsum(axis=1)
-    counts = np.where((sums > 0).any(axis=1), (sums > 0).argmax(axis=1) + 1, 100)
-    stopped = sums[np.arange(len(sums)), counts - 1]
-    assert agrees(mean_and_error(stopped), 0)
-    mean, error = mean_and_error(stopped / counts)
-    assert mean > 5 * error
+def test_stopping_when_ahead_keeps_walds_identity_and_biases_the_mean_upwards(lesson):
+    returns = np.random.default_rng(0).uniform(-1, 1, (10_000, 100))
+    ahead = returns.cumsum(axis=1) > 0
+    counts = np.where(ahead.any(axis=1), ahead.argmax(axis=1) + 1, 100)
+    trials = [row[:count] for row, count in zip(returns, counts)]
+    pooled, mean_of_means = lesson.two_averages(trials)
+    assert pooled == approx(0, abs=5 * np.sqrt(1 / 3 / counts.sum()))
+    assert mean_of_means > 0.1
 
 
 def test_each_step_of_the_consistency_proof_holds_on_the_loop(lesson):
@@ -110,10 +111,10 @@ def test_each_step_of_the_consistency_proof_holds_on_the_loop(lesson):
 
 
 def test_a_time_limit_biases_the_estimate_and_dropping_cut_episodes_is_worse(lesson):
-    assert sum(0.9**k for k in range(10)) == approx(6.51, abs=0.005)
+    assert lesson.cut[10] == approx(6.51, abs=0.05)
     for limit, estimate in lesson.cut.items():
         assert estimate == approx(10 * (1 - 0.9**limit), abs=5 * np.sqrt(90 / 100_000))
-    assert np.average(np.arange(1, 11), weights=0.9 ** np.arange(10)) == approx(4.65, abs=0.005)
+    assert agrees(mean_and_error(lesson.K[lesson.K <= 10]), 4.65)
 
 
 def drawn(values):

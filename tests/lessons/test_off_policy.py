@@ -3,6 +3,7 @@
 from itertools import product
 from types import SimpleNamespace
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from pytest import approx
@@ -55,7 +56,17 @@ def test_a_coin_estimates_the_rare_prize_with_a_ninth_of_the_on_policy_variance(
     assert lesson.corrected.var() == approx(0.01, abs=1e-4)
     assert lesson.prize[0.5]["ordinary"]["mse"][0] == approx(0.01)
     assert lesson.prize[0.1]["ordinary"]["mse"][0] == approx(0.09)
-    assert np.var([1.8 * 100, 0.2 * 101]) == approx(6384, abs=0.5)
+
+
+def test_adding_100_to_the_rewards_shakes_only_the_ordinary_estimate(lesson):
+    def estimate(actions, shift, weighted):
+        actions = np.array(actions)
+        return lesson.importance_estimate(
+            actions, actions + shift, *lesson.policies, weighted=weighted
+        )
+
+    assert np.var([estimate([a], 100, False) for a in (0, 1)]) == approx(6384, abs=0.5)
+    assert estimate([0, 1, 1], 100, True) == approx(estimate([0, 1, 1], 0, True) + 100)
 
 
 def test_the_weighted_estimate_is_biased_and_wins_only_when_the_prize_is_undersampled(lesson):
@@ -121,11 +132,15 @@ def test_with_infinite_variance_most_ordinary_runs_end_short_and_weighted_ones_a
     assert weighted[:, -1].all()
 
 
-def test_rare_long_episodes_supply_an_eighth_of_that_mean():
-    k = np.arange(1, 500)
-    chance, weight = 0.05 * 0.45 ** (k - 1), 2.0**k
+def test_rare_long_episodes_supply_an_eighth_of_that_mean(lesson):
+    table = gym.make("mfrl/InfiniteVariance-v0").unwrapped.table
+    outcomes = table.outcomes[: table.first[-2]]
+    stays = outcomes["probability"][~outcomes["terminated"]].sum()
+    pays = outcomes["probability"][outcomes["reward"] == 1].sum()
+    lengths, policies = np.arange(1, 300), arrays([[1.0, 0]], [[0.5, 0.5]])
+    chance = 0.5**lengths * stays ** (lengths - 1) * pays
+    weight = np.array([lesson.tail_weights(*np.zeros((2, k), int), *policies)[0] for k in lengths])
     assert chance @ weight == approx(1)
-    assert chance[:20] @ weight[:20] ** 2 == approx(31870.34054099021)
     assert chance[20:] @ weight[20:] == approx(0.12, abs=0.005)
     assert chance[20:].sum() == approx(1e-8, rel=0.1)
 
@@ -137,7 +152,7 @@ def test_the_weight_gathers_in_a_few_episodes_as_the_quiz_grows(lesson):
     assert top_ten[20] > 0.5
     assert lesson.spread[10]["effective"] == approx(50, abs=5)
     assert lesson.spread[40]["effective"] == approx(4.5, abs=1)
-    assert approx(0.005, abs=5e-4) == 1000 / 1.36**40
+    assert 1000 * (lesson.your_size / 1024) ** 4 == approx(0.005, abs=5e-4)
 
 
 def test_per_decision_returns_are_unbiased_and_less_noisy_but_still_exponentially_so(lesson):

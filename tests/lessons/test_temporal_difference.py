@@ -139,20 +139,20 @@ def test_only_a_shrinking_step_size_keeps_improving(lesson):
     assert (shrinking[-4:] < 0.9 * shrinking[-5:-1]).all()
 
 
-def test_td_beats_mc_on_the_walk_except_at_a_tiny_step_size(lesson):
-    mc, td = (
+def test_td_beats_both_forms_of_mc_on_the_walk_except_at_a_tiny_step_size(lesson):
+    every, first, td = finals = [
         {alpha: mean[-1] for alpha, (mean, _) in curves.items()}
         for curves in lesson["walk_errors"].values()
-    )
-    assert (mc[0.1], td[0.1]) == approx((0.17, 0.06), abs=0.012)
-    assert mc[0.01] < td[0.01] - 0.02
-    assert (min(mc.values()), min(td.values())) == approx((0.08, 0.04), abs=0.008)
+    ]
+    assert (every[0.1], first[0.1], td[0.1]) == approx((0.17, 0.09, 0.06), abs=0.012)
+    assert every[0.01] < min(first[0.01], td[0.01]) - 0.02
+    assert [min(errors.values()) for errors in finals] == approx([0.08, 0.06, 0.04], abs=0.008)
 
 
-def test_td_follows_a_change_better_and_at_a_larger_step_size(lesson):
-    mc, td = (mean for mean, _ in lesson["tracking"].values())
-    assert (mc.min(), td.min()) == approx((0.17, 0.10), abs=0.008)
-    assert 0 < mc.argmin() < td.argmin() < len(td) - 1
+def test_td_follows_a_change_best_and_each_method_has_its_best_step_inside_the_grid(lesson):
+    curves = [mean for mean, _ in lesson["tracking"].values()]
+    assert [mean.min() for mean in curves] == approx([0.17, 0.13, 0.10], abs=0.008)
+    assert all(0 < mean.argmin() < len(mean) - 1 for mean in curves)
 
 
 def test_batch_td_gives_three_quarters_to_both_a_and_b(lesson):
@@ -166,10 +166,12 @@ def test_sweeps_converge_to_the_values_of_the_fitted_model(lesson):
 
 
 def test_batch_td_is_ahead_from_the_second_episode(lesson):
-    mc, td = (mean for mean, _ in lesson["batch_errors"].values())
+    mc, first_visit, td = (mean for mean, _ in lesson["batch_errors"].values())
     assert td[0] == approx(mc[0])
     assert (td[1:] < mc[1:]).all()
     assert (mc[-1], td[-1]) == approx((0.06, 0.04), abs=0.008)
+    assert td[-1] < first_visit[-1] < mc[-1]
+    assert all(0.5 < share < 0.9 for share in lesson["td_ahead"].values())
 
 
 def test_only_mc_tells_the_two_starts_apart(lesson):
