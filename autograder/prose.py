@@ -1,73 +1,122 @@
-"""Anyone's Markdown as harmless HTML. Mathematics becomes MathML, which needs no script."""
+"""Anyone's Markdown as harmless HTML, with pasted pictures shown and formulas marked out.
 
-import html
-import re
-from functools import cache, lru_cache
-from typing import Any
-
-import nh3
-from latex2mathml.converter import convert
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-
-# TeX can also make links and define macros without end, so only these commands are typeset.
-_PLAIN_TEX = """
-    alpha beta gamma delta epsilon varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
-    tau phi varphi chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega ell nabla partial
-    sum prod int lim limsup liminf max min sup inf arg log ln exp Pr frac dfrac tfrac sqrt binom
-    cdot cdots dots ldots times div pm mp ast star circ prime infty top in notin subset subseteq cup
-    cap le leq ge geq ne neq lt gt ll gg approx sim simeq equiv propto doteq to gets mapsto iff
-    implies leftarrow rightarrow Leftarrow Rightarrow Leftrightarrow forall exists neg land lor perp
-    mid vert Vert lvert rvert lVert rVert langle rangle lfloor rfloor lceil rceil left right middle
-    big Big bigg bigl bigr Bigl Bigr quad qquad hat widehat bar overline tilde vec dot underbrace
-    text textbf textit mathrm mathbf mathbb mathcal mathit boldsymbol operatorname displaystyle
-    limits begin end downarrow uparrow xrightarrow longrightarrow bigm blacksquare
+This is quick enough to do while grading. `feedback/display.py` typesets the formulas later.
 """
-_COMMANDS = frozenset(_PLAIN_TEX.split())
-MAX_FORMULA, MAX_TEXT = 2_000, 50_000
-MAX_DOUBLE_DOLLARS = 200
-"""Each one that is never closed costs a search of the whole text. Later ones stay as typed."""
-_MATHML = {"math", "mi", "mn", "mo", "mrow", "mfrac", "msqrt", "mroot", "mspace", "mstyle", "mtext"}
-_MATHML |= {"msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"}
-_LAYOUT = {"display", "displaystyle", "mathvariant", "stretchy", "accent", "width", "columnalign"}
+
+import re
+import secrets
+from functools import cache
+from html import escape
+from typing import Any, Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+
+Author = Literal["student", "marker", "instructor"]
+"""A marker's links are live. An instructor's HTML is too. All else stays as it was typed."""
+
+MAX_TEXT = 50_000
+MAX_PICTURES = 50
+CELL_START = '<div class="prose tex2jax_ignore mathjax_ignore">'
+BLANK = "*No answer was given.*"
+
+_DATA_URI = r"data:image/[a-z+.-]{1,20};base64,[A-Za-z0-9+/=]++"
+_PICTURE = re.compile(
+    rf"""!\[[^\]\n]{{0,300}}\]\(\s*+<?({_DATA_URI})[^)\n]{{0,300}}\)
+    | <img\s[^<>]{{0,300}}?({_DATA_URI})[^<>]{{0,300}}>
+    | <({_DATA_URI})> | ({_DATA_URI})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# As in Jupyter, formulas are taken out before Markdown can read their `_`, `*`, `|` and `\\`.
+_CODE_OR_FORMULA = re.compile(
+    r"""^[ ]{0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+) .*? (?:^[ ]{0,3}(?P=fence)|\Z)
+    | (?P<ticks>`++) (?:(?!\n\n).)+? (?<!`)(?P=ticks)(?!`) | `++
+    | \$\$ (?P<display>.+?) \$\$
+    | \\{1,2}\[ (?P<brackets>(?:(?<=\\\\)\[|(?!(?<!\\)\\\[).){1,5000}?) \\{1,2}\]
+    | (?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\} .{0,5000}? \\end\{(?P=name)\})
+    | \\{1,2}\( (?P<parentheses>(?:(?!\\\().)+?) \\{1,2}\)
+    | \$ (?P<inline>(?:\\text[a-z]*\{[^{}]{0,300}\}|\\.|[^$\\\n]|\n(?![ ]*\n))++) \$
+    | \\[\\$`]""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
 
 
-def prose(text: str) -> Markup:
-    """Render Markdown and mathematics. HTML, links and images stay as the text that was typed."""
-    text = re.sub(r"(data:image/[\w+]{1,20};base64,)[\w+/=]+", r"\1...", text)
+class _Piece(NamedTuple):
+    html: str
+    typed: str
+    """What stands for it inside code."""
+
+
+class _SetAside:
+    """Pieces that Markdown must not see. In the text, a word that nobody can guess replaces each."""
+
+    def __init__(self) -> None:
+        self.pieces: list[_Piece] = []
+        self.prefix = f"x{secrets.token_hex(6)}"
+        self.words = re.compile(rf"{self.prefix}(\d+)x")
+
+    def add(self, html: str, typed: str) -> str:
+        self.pieces.append(_Piece(html, typed))
+        return f"{self.prefix}{len(self.pieces) - 1}x"
+
+    def picture(self, found: re.Match[str]) -> str:
+        if len(self.pieces) >= MAX_PICTURES:
+            return "(A further picture is in the submitted file.)"
+        uri = next(filter(None, found.groups()))
+        return self.add(f'<img alt="A pasted picture" src="{uri}">', "(a pasted picture)")
+
+    def formula(self, found: re.Match[str]) -> str:
+        display = found["display"] or found["brackets"] or found["environment"]
+        tex = display or found["inline"] or found["parentheses"]
+        if not tex or self.prefix in tex:  # A stray dollar sign must not swallow a picture.
+            return found[0]
+        if display:  # In a quotation, each line starts with ">".
+            tex = re.sub(r"\n>", "\n", tex) if _is_quoted(found) else tex
+        kind = "tex display" if display else "tex"
+        return self.add(f'<code class="{kind}">{escape(tex)}</code>', found[0])
+
+    def as_html(self, text: str) -> str:
+        return self.words.sub(lambda word: self.pieces[int(word[1])].html, text)
+
+    def as_typed(self, html: str) -> str:
+        return self.words.sub(lambda word: escape(self.pieces[int(word[1])].typed), html)
+
+
+def inert_html(text: str, author: Author = "student") -> str:
+    """Render Markdown. Each formula becomes a `<code class="tex">` that holds its source."""
+    aside = _SetAside()
+    text = _PICTURE.sub(aside.picture, text.replace("\r\n", "\n"))
     if len(text) > MAX_TEXT:
-        text = f"{text[:MAX_TEXT]}\n\n*Cut short here. The submitted file has the rest.*"
-    *typeset, rest = text.split("$$", MAX_DOUBLE_DOLLARS)
-    return _rendered("$$".join([*typeset, rest.replace("$$", r"\$\$")]))
+        kept = text[:MAX_TEXT].rsplit(maxsplit=1)[:1]
+        text = "".join([*kept, "\n\n*Cut short here. The submitted file has the rest.*"])
+    text = _CODE_OR_FORMULA.sub(aside.formula, text)
+    return aside.as_typed(_markdown(author).render(text, {"aside": aside}))
 
 
-@lru_cache(maxsize=256)
-def _rendered(text: str) -> Markup:
-    return Markup(_markdown().render(text))
+def as_markdown(text: str, author: Author = "student") -> str:
+    """Return `inert_html` as a Markdown cell, in which Markdown and MathJax find nothing to do."""
+    one_line = "&#10;".join(inert_html(text, author).splitlines())
+    return f"{CELL_START}{one_line}</div>"
 
 
-def as_markdown(text: str) -> str:
-    """Return `prose` as a Markdown cell, in which neither Markdown nor MathJax finds more to do."""
-    one_line = "&#10;".join(str(prose(text)).splitlines())
-    return f'<div class="tex2jax_ignore mathjax_ignore">{one_line}</div>'
+def without_pictures(text: str) -> str:
+    return _PICTURE.sub(" (picture) ", text)
+
+
+def _is_quoted(found: re.Match[str]) -> bool:
+    return found.string.startswith(">", found.string.rfind("\n", 0, found.start()) + 1)
 
 
 @cache
-def _markdown() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    markdown.disable(["link", "image", "autolink", "reference"])
-    return markdown.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_maths)
+def _markdown(author: Author) -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"html": author == "instructor"})
+    markdown.enable(["table", "strikethrough"])
+    if author == "student":
+        markdown.disable(["link", "autolink", "reference"])
+    if author != "instructor":
+        markdown.disable("image")
+    markdown.add_render_rule("text", _text)
+    return markdown
 
 
-def _maths(tex: str, options: dict[str, Any]) -> str:
-    typed = f"<code>{html.escape(tex)}</code>"
-    if len(tex) > MAX_FORMULA or not set(re.findall(r"\\([A-Za-z]+)", tex)) <= _COMMANDS:
-        return typed
-    # The converter passes what is inside \text through as markup.
-    tex = re.sub(r"\\text\w*\s*\{[^{}]*\}", lambda text: text[0].replace("<", "&lt;"), tex)
-    try:
-        mathml = convert(tex, display="block" if options["display_mode"] else "inline")
-    except Exception:  # The converter has an exception class for each way that TeX can be wrong.
-        return typed
-    return nh3.clean(mathml, tags=_MATHML, attributes={"*": _LAYOUT})
+def _text(renderer: Any, tokens: Any, index: int, options: Any, env: dict[str, _SetAside]) -> str:
+    return env["aside"].as_html(escape(tokens[index].content, quote=False))

@@ -6,13 +6,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from autograder.prose import prose
+from autograder.feedback.display import prose
+from autograder.feedback.tex import letter_outlines
 from mfrl_utils.checks.report import as_html
 
 
 def render(template: str, **values: Any) -> bytes:
     """Fill in a template. Every value is escaped unless a filter here made it."""
-    return _environment().get_template(template).render(values).encode(errors="replace")
+    page = _environment().get_template(template).render(values)
+    return page.replace("<body>", f"<body>{letter_outlines(page)}", 1).encode(errors="replace")
 
 
 @cache

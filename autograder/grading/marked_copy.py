@@ -7,7 +7,7 @@ from autograder.course import Assignment
 from autograder.grading.grader import Outcome, Score
 from autograder.lesson.markup import read_statement
 from autograder.lesson.model import is_statement, nbgrader_metadata
-from autograder.prose import as_markdown
+from autograder.prose import BLANK, as_markdown
 from mfrl_utils.checks.report import as_html, as_text
 
 MARKER_ONLY = "marker-only"
@@ -21,15 +21,15 @@ def marked_copy(assignment: Assignment, outcome: Outcome, notes: list[str]) -> d
         name = nbgrader_metadata(cell).get("grade_id", "")
         cells.append(cell)
         if is_statement(cell):
-            cell["source"] = as_markdown(
-                cell["source"].removesuffix(read_statement(cell["source"]).hints)
-            )
+            hints = read_statement(cell["source"]).hints
+            cell["source"] = as_markdown(cell["source"].removesuffix(hints), "marker")
         elif name in outcome.scores:
             cell["outputs"] = _outputs(outcome.scores[name])
         elif name in outcome.answers:
             answer, written = outcome.answers[name], cell["cell_type"] == "markdown"
-            if answer != cell["source"]:
-                cell["source"] = as_markdown(answer) if written else answer
+            if written:
+                answer = as_markdown(BLANK if answer == cell["source"] else answer)
+            cell["source"] = answer
             if name in assignment.points:
                 model = assignment.cells[name]["source"]
                 cells.append(_for_marker(model if written else f"```python\n{model}\n```"))
