@@ -13,10 +13,8 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - jupytext>=1.16
-  - latex2mathml>=3.77
   - markdown-it-py>=3
   - matplotlib-base>=3.9
-  - mdit-py-plugins>=0.4
   - nbgrader>=0.9.5
   - nh3>=0.2.18
   - numba>=0.61
@@ -30,4 +28,4 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - .  # This project alone: all that it needs is above.
+      - .  # It brings the few packages that are not listed above.

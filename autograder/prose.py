@@ -47,7 +47,7 @@ class _Piece(NamedTuple):
 
 
 class _SetAside:
-    """Pieces that Markdown must not see. In the text, a word that nobody can guess replaces each."""
+    """Pieces that Markdown must not see. A word that nobody can guess stands for each."""
 
     def __init__(self) -> None:
         self.pieces: list[_Piece] = []

@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 from tests.browser import jupyterlab, needs_chromium
 from tests.commands import gradebook, graded
-from tests.feedback.test_term import HOSTILE, QUESTION
+from tests.feedback.test_term import QUESTION
+from tests.feedback.writing import HOSTILE
 from tests.sample_class import CONTROL, solved, write_class
 
 
@@ -31,7 +32,7 @@ def test_a_marker_sees_the_rubric_and_saves_a_mark_and_no_script_runs(tmp_path):
         body = formgrader.locator("body")
         for text in ("Rubric.", HOSTILE[0], HOSTILE[1], HOSTILE[4]):
             expect(body).to_contain_text(text)
-        expect(formgrader.locator(".nbgrader_cell math").first).to_be_visible()
+        expect(formgrader.locator(".nbgrader_cell .formula").first).to_be_visible()
         score = formgrader.locator(f"input#{QUESTION}")
         expect(score).to_have_class("score tabbable needs_manual_grade")
         score.fill("1.5")

@@ -7,23 +7,13 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from autograder.inert import safe_name
-from autograder.prose import as_markdown, prose
 from examples.term import QUESTION, make_class, mark_written_answers
 from tests.commands import graded, mark, mfrl, rows
+from tests.feedback.writing import HOSTILE
 from tests.platforms.archives import HandIn, download
 from tests.sample_class import CONTROL, answer, as_bytes, blank, solved
-
-HOSTILE = [
-    "<script>window.ran = 1</script>",
-    "<img src=x onerror='window.ran = 1'>",
-    "$\\text{<img src=x onerror=window.ran=1>}$",
-    "$\\href{javascript:window.ran=1}{x}$",
-    "[x](javascript:window.ran=1) ![x](x.png)",
-]
 
 
 def test_the_instructors_guide_runs_as_written(tmp_path):
@@ -82,9 +72,7 @@ def test_lateness_covers_manual_points_and_nothing_unmarked_is_exported(tmp_path
     ]
     assert table["unmarked"]["total"] == ""
     page = (tmp_path / "out" / "feedback" / "late.html").read_text(encoding="utf-8")
-    assert all(
-        text in page for text in ("Leaves out the discount", "25% off", "<math", "&lt;b&gt;")
-    )
+    assert all(text in page for text in ("Leaves out the discount", "25% off", "<svg", "&lt;b&gt;"))
     assert not re.search(r"<(script|img|a |link)|Rubric|Model answer", page)
     report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert re.search(r">4</td>\s*<td><b>Leaves out the discount", report)
@@ -99,16 +87,6 @@ def test_a_late_flag_with_no_time_waits_for_a_person(tmp_path):
     mfrl(tmp_path, "accept", "7", CONTROL, "--late-percent", "5")
     row = graded(tmp_path, archive)[1]["7"]
     assert (row["status"], row["late_percent"]) == ("graded", "5")
-
-
-@given(
-    st.lists(
-        st.sampled_from([*HOSTILE, "$", "$$", "\n\n", "`", "\\text{", "}", "</div>", "\r"])
-    ).map("".join)
-)
-def test_no_mixture_of_markup_comes_alive(text):
-    assert not re.search(r"<(script|img|a)\b|<[^>]* (href|onerror)", prose(text))
-    assert len(as_markdown(text).splitlines()) == 1
 
 
 @pytest.mark.parametrize(

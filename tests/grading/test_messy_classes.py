@@ -22,7 +22,6 @@ from autograder.gradebook.ledger import Ledger, open_ledger
 from autograder.gradebook.results import results, results_of
 from autograder.gradebook.table import as_csv
 from autograder.platforms.roster import Person, Roster
-from autograder.prose import prose
 from mfrl_utils.checks.authoring.keys import answer_key
 from tests.commands import gradebook, mark
 from tests.platforms.archives import HandIn, download
@@ -297,12 +296,6 @@ def {TARGET}(*case, **more):
     term.grade(term.files(a=term.work(**{TARGET: spy})))
     (score,) = term.results()["a"].record.outcome.scores.values()
     assert score.verdict.summary.startswith("raised an error on a hidden case at line")
-
-
-def test_a_pasted_image_or_a_huge_answer_makes_a_small_page():
-    assert "After" in prose(f"![](data:image/png;base64,{'A' * 1_000_000}) After")
-    assert len(prose("word " * 200_000)) < 100_000
-    assert prose("$$a$$\n\n" * 150).count("<math") == 100
 
 
 SCRAPS = [
