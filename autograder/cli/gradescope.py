@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.options import FILE, course_option
+from autograder.cli.options import FILE, chosen_sandbox, course_option, sandbox_options
+from autograder.sandbox import SandboxChoice
 
 
 @click.command()
@@ -13,9 +14,25 @@ from autograder.cli.options import FILE, course_option
 @course_option
 @click.option("--out", type=FILE, required=True, help="The zip to write.")
 @click.option(
-    "--unconfined", is_flag=True, help="For containers without Landlock; students could cheat."
+    "--minutes",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    help="The autograder's time-out, as it is set in Gradescope.",
 )
-def gradescope(lesson: str, root: Path, out: Path, unconfined: bool) -> None:
+@click.option(
+    "--show-scores", is_flag=True, help="Show hidden-case scores at once, not after the due date."
+)
+@sandbox_options
+def gradescope(
+    lesson: str,
+    root: Path,
+    out: Path,
+    minutes: int,
+    show_scores: bool,
+    sandbox: SandboxChoice,
+    unconfined: bool,
+) -> None:
     """Make a Gradescope autograder zip. It holds the answers, so keep it from students."""
     from autograder.batch.filing import plan_for
     from autograder.course import Course
@@ -23,10 +40,10 @@ def gradescope(lesson: str, root: Path, out: Path, unconfined: bool) -> None:
     from autograder.gradescope.archive import gradescope_zip
 
     course = Course.create(root)
-    plan = plan_for(
-        course, course.assignment(lesson).name, sandbox="unconfined" if unconfined else "auto"
-    )
-    write_atomically(out, gradescope_zip(plan, f"3.{sys.version_info.minor}"))
+    sandbox = chosen_sandbox(sandbox, unconfined, remote=True)
+    plan = plan_for(course, course.assignment(lesson).name, sandbox=sandbox)
+    python = f"3.{sys.version_info.minor}"
+    write_atomically(out, gradescope_zip(plan, python, minutes, show_scores))
     click.echo(f"Wrote {out}.")
 
 

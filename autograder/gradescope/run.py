@@ -1,58 +1,110 @@
-"""What `run_autograder` does: grade `submission/`, and write `results/results.json`."""
+"""What `run_autograder` does: grade `submission/`, and keep `results/results.json` up to date."""
 
-import json
+import os
+import pickle
+import threading
+import time
+import traceback
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
+import click
+import psutil
+
 from autograder.batch.selection import choose, document_of
-from autograder.course import Assignment
 from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically
-from autograder.grading.grader import Plan, best_of, grade_documents
+from autograder.gradescope.results import Json, Results, not_graded
+from autograder.grading.grader import Grader, Outcome, Plan, best_of, code_version
 from autograder.intake import Unreadable
 from autograder.platforms import collect
-from autograder.sandbox import Limits
-from mfrl_utils.checks.report import as_text
+from autograder.sandbox import why_not_native
+
+MEMORY_MB = {"native": 400, "unconfined": 400, "wasm": 250}
+"""What one exercise may take, so that the whole run fits Gradescope's default 768 MB."""
+SHARE_OF_TIME = 0.9
+"""Reaching Gradescope's own time-out would score 0, whatever has been written."""
 
 
-def results(root: Path) -> dict[str, Any]:
-    """Return Gradescope's results. Without confinement this raises, and none is given."""
-    saved = json.loads((root / "source" / "plan.json").read_bytes())
-    assignment, limits = Assignment(*saved.pop("assignment")), Limits(**saved.pop("limits"))
-    plan = Plan(assignment, limits=limits, hidden=(root,), **saved)
+@click.command()
+@click.option("--minutes", type=float, default=10)
+@click.option("--show-scores", is_flag=True)
+@click.option("--prepare", is_flag=True, help="Fetch and build what a run may need, and stop.")
+def main(minutes: float, show_scores: bool, prepare: bool) -> None:
+    plan = pickle.loads(Path("source", "plan.pickle").read_bytes())
+    plan = replace(plan, hidden=(Path.cwd(),), code=code_version())
+    if prepare:
+        # The machine that builds the image need not have the kernel of those that will run it.
+        Grader(replace(plan, sandbox="wasm") if plan.sandbox == "auto" else plan).close()
+        return
+    results = Results(plan.assignment, show_scores)
+    _write(results.as_json())
+    _exit_after(SHARE_OF_TIME * 60 * minutes)
     try:
-        uploads = collect([root / "submission"], timezone=ZoneInfo("UTC"))
-    except UserError:
-        return _unreadable("It holds no notebook.")
-    (choice,) = choose([replace(upload, student="") for upload in uploads], [assignment])
-    if choice.problem:
-        return _unreadable(choice.problem)
-    try:
-        outcomes = grade_documents(plan, [document_of(upload) for upload in choice.uploads])
+        _grade(_fitted(plan), results)
     except Unreadable as error:
-        return _unreadable(str(error))
-    outcome = best_of(outcomes, [upload.filename for upload in choice.uploads])
-    tests = [
-        {
-            "name": score.verdict.function,
-            "score": score.points,
-            "max_score": assignment.points[name],
-            "output": as_text(score.verdict),
-            "output_format": "text",
-        }
-        for name, score in outcome.scores.items()
-    ]
-    notes = [*choice.doubts, *outcome.doubts, *choice.notes, *outcome.repairs]
-    return {"tests": tests, "output": "\n".join(notes), "output_format": "text"}
+        _write(not_graded(f"Your upload could not be graded. {error} Please submit again."))
+    except Exception:
+        traceback.print_exc()  # Only staff see it.
+        results.notes.append("The grader failed, through no fault of yours. Tell the staff.")
+        _write(results.as_json())
 
 
-def _unreadable(cause: str) -> dict[str, Any]:
-    # The format has no way to say "no score", but the student sees this at once.
-    message = f"Your upload could not be graded. {cause} Please submit again."
-    return {"score": 0, "output": message, "output_format": "text"}
+def _fitted(plan: Plan) -> Plan:
+    """Return the plan with a sandbox and a memory limit that suit this container."""
+    sandbox = plan.sandbox
+    if sandbox == "auto":
+        sandbox = "wasm" if why_not_native() else "native"
+    print(f"Sandbox: {sandbox}.", flush=True)
+    memory_mb = min(plan.limits.memory_mb, MEMORY_MB[sandbox])
+    return replace(plan, sandbox=sandbox, limits=replace(plan.limits, memory_mb=memory_mb))
+
+
+def _grade(plan: Plan, results: Results) -> None:
+    try:
+        uploads = collect([Path("submission")], timezone=ZoneInfo("UTC"))
+    except UserError:
+        raise Unreadable("It holds no notebook.") from None
+    (choice,) = choose([replace(upload, student="") for upload in uploads], [plan.assignment])
+    if choice.problem:
+        raise Unreadable(choice.problem)
+    results.notes += choice.notes
+    results.doubts += choice.doubts
+    documents = [document_of(upload) for upload in choice.uploads]
+
+    def keep_best(outcome: Outcome) -> None:
+        if not results.scored or outcome.total >= results.scored.total:
+            results.scored = outcome
+            _write(results.as_json())
+
+    with closing(Grader(plan)) as grader:
+        outcomes = [grader.grade(document, on_score=keep_best) for document in documents]
+    best = best_of(outcomes, [upload.filename for upload in choice.uploads])
+    keep_best(best)
+    if results.show_scores:
+        return
+
+    def keep_visible(outcome: Outcome) -> None:
+        results.visible = outcome
+        _write(results.as_json())
+
+    with closing(Grader(replace(plan, seed=None))) as grader:
+        keep_visible(grader.grade(documents[outcomes.index(best)], on_score=keep_visible))
+
+
+def _write(content: Json) -> None:
+    write_atomically(Path("results", "results.json"), json_bytes(content))
+
+
+def _exit_after(seconds: float) -> None:
+    """Count from the start of this process. The sandbox's children end with it."""
+    elapsed = time.time() - psutil.Process().create_time()
+    timer = threading.Timer(seconds - elapsed, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 if __name__ == "__main__":
-    write_atomically(Path("results", "results.json"), json_bytes(results(Path.cwd())))
+    main()

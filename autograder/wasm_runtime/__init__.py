@@ -28,6 +28,7 @@ WHEELS: dict[str, str] = _PINS["wheels"]["files"]
 
 FOLDER_VARIABLE = "MFRL_WASM_RUNTIME"
 _DOWNLOAD_SECONDS = 600
+_STUBS = {"_multiprocessing.py": "multiprocessing_stub.py", "numba.py": "numba_stub.py"}
 _UNUSED_FOLDERS = {"tests", "include", "f2py", "_pyinstaller", "img", "font", "assets"}
 _UNUSED_SUFFIXES = {".pyi", ".pxd", ".pyx", ".a"}
 
@@ -58,7 +59,8 @@ def library_files() -> Iterator[tuple[str, bytes]]:
     for name in WHEELS:
         with zipfile.ZipFile(home / name) as wheel:
             yield from ((path, wheel.read(path)) for path in wheel.namelist() if _is_used(path))
-    yield "_multiprocessing.py", (files(__name__) / "multiprocessing_stub.py").read_bytes()
+    for path, stub in _STUBS.items():
+        yield path, (files(__name__) / stub).read_bytes()
 
 
 def deno() -> str:

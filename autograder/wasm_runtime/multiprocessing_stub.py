@@ -5,7 +5,7 @@ class SemLock:
     SEM_VALUE_MAX = 1
 
     def __init__(self, *arguments: object) -> None:
-        raise ModuleNotFoundError("Python in WebAssembly has no processes.", name="multiprocessing")
+        raise ModuleNotFoundError("No module named 'multiprocessing'", name="multiprocessing")
 
 
 def sem_unlink(name: str) -> None:

@@ -40,11 +40,10 @@ def provide(
 ) -> Path:
     """Put the image in the workspace, from the user's cache if it is there. Return its folder."""
     own_files = _own_files(entry, readable, hidden)
-    sources = [Path(__file__), Path(deno.__file__), deno.HOST, _REALM]
+    folders = Path(__file__).parent, Path(wasm_runtime.__file__).parent
+    sources = [path for folder in folders for path in sorted(folder.glob("*.*"))]
     fingerprint = digest(
         entry,
-        *wasm_runtime.PYODIDE_FILES.values(),
-        *wasm_runtime.WHEELS.values(),
         *(path.read_bytes() for path in sources),
         *(part for item in sorted(own_files.items()) for part in item),
     )
