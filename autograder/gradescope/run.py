@@ -18,7 +18,7 @@ from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically
 from autograder.gradescope.results import Json, Results, not_graded
 from autograder.grading.grader import Grader, Outcome, Plan, best_of, code_version
-from autograder.intake import Unreadable
+from autograder.intake import Unreadable, with_helpers
 from autograder.platforms import collect
 from autograder.sandbox import why_not_native
 
@@ -72,7 +72,7 @@ def _grade(plan: Plan, results: Results) -> None:
         raise Unreadable(choice.problem)
     results.notes += choice.notes
     results.doubts += choice.doubts
-    documents = [document_of(upload) for upload in choice.uploads]
+    documents = [with_helpers(document_of(upload), upload.helpers()) for upload in choice.uploads]
 
     def keep_best(outcome: Outcome) -> None:
         if not results.scored or outcome.total >= results.scored.total:

@@ -53,7 +53,7 @@ class Checked:
 class ExerciseCheck:
     """One exercise's key, made once for all students."""
 
-    def __init__(self, exercise: str, seed: int, maximum: float) -> None:
+    def __init__(self, exercise: str, seed: int | None, maximum: float) -> None:
         try:
             self.key = keys.answer_key(exercise, seed)
             self.stand_ins: Mapping[str, Callable[..., Any]] = keys.stand_ins(exercise)

@@ -37,7 +37,8 @@ class Plan:
     """All that a worker needs to grade an assignment, on this machine or another."""
 
     assignment: Assignment
-    seed: int
+    seed: int | None
+    """Of the hidden cases. None grades on the visible cases alone."""
     limits: Limits = field(default_factory=Limits)
     private_modules: dict[str, str] = field(default_factory=dict)
     hidden: tuple[Path, ...] = ()
