@@ -14,9 +14,10 @@ import numpy as np
 
 from mfrl_utils.checks import recording
 from mfrl_utils.checks.authoring.exercise import Exercise, Part, RecordedJudge, WrongAnswers
-from mfrl_utils.checks.authoring.model import model_answers, use_private_lessons
+from mfrl_utils.checks.authoring.model import lesson_sources, model_answers, use_private_lessons
 from mfrl_utils.checks.cases import Call, Case
 from mfrl_utils.checks.comparison import Distribution, Indices, OneOf, difference
+from mfrl_utils.checks.explanation.probes import add_probes
 from mfrl_utils.checks.observation import Observation, observe, plain
 from mfrl_utils.checks.packing import pack
 from mfrl_utils.checks.verdict import Key, Trial
@@ -104,14 +105,19 @@ def answer_key(exercise: str, seed: int | None = None) -> Key:
     if seed is not None:
         trials += _exact_trials(exercise, seed)
     trials += _judged_trials(exercise, seed, trials)
-    return Key(
+    key = Key(
         spec.name,
         spec.section,
         [part.name for part in spec.parts],
         trials,
         [mistake.diagnosis for mistake in spec.mistakes],
         [before.name for before in earlier],
+        _heading_label(exercise, len(earlier) + 1),
     )
+    if seed is None:
+        right = spec.expect or spec.reference
+        add_probes(key, spec.reference, lambda call: _outcome(right, Case(call.arguments)))
+    return key
 
 
 @lru_cache(maxsize=256)
@@ -127,6 +133,13 @@ def _exact_trials(exercise: str, seed: int | None) -> list[Trial]:
             call = _call(spec, case)
             trials.append(Trial(part.name, call, seed is None, expected, mistaken=mistaken))
     return sorted(trials, key=lambda trial: _size(trial.call))
+
+
+def _heading_label(exercise: str, position: int) -> str:
+    """Return "Exercise 5.3" for one of the course's own. An instructor's has no fixed number."""
+    topic = exercise.partition(".")[0]
+    numbers = [int(path.stem[:2]) for path in lesson_sources() if path.stem[3:] == topic]
+    return f"Exercise {numbers[0]}.{position}" if numbers and topic not in _private else ""
 
 
 def _judged_trials(exercise: str, seed: int | None, exact: list[Trial]) -> list[Trial]:

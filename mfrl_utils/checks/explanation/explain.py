@@ -3,10 +3,9 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
-from mfrl_utils.checks.cases import Script
+from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.explanation import exceptions, listing, probes
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.isolation import undisturbed
@@ -90,11 +89,9 @@ class Failure:
         return next(shorter, first)
 
     def _shorter(self, first: Trial) -> Iterator[Trial]:
-        script, size = Script.among(first.call.arguments), probes.size(first.call)
-        if first.judge and script:  # A judge can decide any number of episodes.
-            for count in range(1, min(len(script.episodes), 9)):
-                changes = probes.first_episodes(first.call.arguments, count)
-                yield replace(first, call=probes.changed(first.call, changes))
+        size = probes.size(first.call)
+        if isinstance(first.judge, Branches):
+            yield from (probes.opening(first, count) for count in (1, 2, 3, 4, 6, 10))
         else:
             same_part = (trial for trial in self.key.shorter if trial.part == first.part)
             yield from (trial for trial in same_part if probes.size(trial.call) < size)

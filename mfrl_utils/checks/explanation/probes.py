@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _PER_STEP = {
 """The course's names for a row with an entry per step or episode, which may be cut short."""
 _ROW_PER_STEP = {"values", "next_values", "online_values", "frozen_values"}
 _SHORT_LENGTHS = (1, 2, 3)
-_TRIALS_PER_PART = 2
+_SHORTENED_PER_PART = 3
 
 Changes = dict[str, Any]
 Expectation = Callable[[Call], Observation]
@@ -34,13 +35,12 @@ Expectation = Callable[[Call], Observation]
 def add_probes(key: Key, right: Callable[..., Any], expect: Expectation) -> None:
     """Give a key of visible cases what its explanations need. `right` is a right answer."""
     exact = [trial for trial in key.trials if trial.is_exact]
-    largest = [
-        trial
-        for part in key.parts
-        for trial in [trial for trial in exact if trial.part == part][-_TRIALS_PER_PART:]
-    ]
-    key.shorter = sorted(_variants(exact, _shortenings, expect), key=lambda trial: size(trial.call))
-    key.simpler = _variants(largest, _simplifications, expect)
+    parts = [[trial for trial in exact if trial.part == part] for part in key.parts]
+    spread = [trial for trials in parts for trial in _spread(trials, _SHORTENED_PER_PART)]
+    key.shorter = sorted(_variants(spread, _shortenings, expect), key=lambda t: size(t.call))
+    # The very largest cases of a part are often copies with extreme rates.
+    middling = [trial for trials in parts for trial in _spread(trials, 4)[1:3]]
+    key.simpler = _variants(middling, _simplifications, expect)
     for trial in exact + key.shorter:
         trial.tables = tables_after_each_step(right, trial.call)
 
@@ -49,7 +49,7 @@ def size(call: Call) -> int:
     return len(json.dumps(pack(call)))
 
 
-def changed(call: Call, changes: Changes) -> Call:
+def _changed(call: Call, changes: Changes) -> Call:
     """Return the call with some arguments replaced."""
     positional, keywords = (
         {name: changes.get(name, value) for name, value in arguments.items()}
@@ -58,7 +58,16 @@ def changed(call: Call, changes: Changes) -> Call:
     return replace(call, positional=positional, keywords=keywords)
 
 
-def first_episodes(arguments: dict[str, Any], count: int, steps: int | None = None) -> Changes:
+def opening(trial: Trial, episodes: int) -> Trial:
+    """Return the first episodes of a long trial that `Branches` judges, with their states."""
+    env, q = trial.call.arguments["env"], trial.call.arguments["q"]
+    states = episodes * env.states // len(env.episodes)
+    env = Script(states, env.actions, env.episodes[:episodes])
+    changes = {"env": env, "q": q[:states], "episodes": episodes}
+    return replace(trial, call=_changed(trial.call, changes))
+
+
+def _first_episodes(arguments: dict[str, Any], count: int, steps: int | None = None) -> Changes:
     """Keep a script's first episodes, and of the last of them perhaps just the first steps."""
     name, script = next(item for item in arguments.items() if isinstance(item[1], Script))
     *whole, (start, outcomes) = script.episodes[:count]
@@ -66,6 +75,12 @@ def first_episodes(arguments: dict[str, Any], count: int, steps: int | None = No
     ending = (*last[:2], *outcomes[-1][2:])
     episodes = [*whole, (start, [*early, ending])]
     return {name: replace(script, episodes=episodes, taken=[]), "episodes": count}
+
+
+def _spread(trials: list[Trial], count: int) -> list[Trial]:
+    """Return up to `count` trials, evenly spaced from the first to the last."""
+    picks = np.unique(np.linspace(0, len(trials) - 1, min(count, len(trials))).round())
+    return [trials[int(k)] for k in picks]
 
 
 def _variants(
@@ -76,7 +91,7 @@ def _variants(
     variants = []
     for trial in trials:
         for changes in vary(trial.call.arguments):
-            call = changed(trial.call, changes)
+            call = _changed(trial.call, changes)
             expected = expect(call)
             if not expected.error and _is_finite(expected.value):
                 variants.append(Trial(trial.part, call, visible=True, expected=expected))
@@ -88,9 +103,9 @@ def _shortenings(arguments: dict[str, Any]) -> Iterator[Changes]:
         # Only the start of a script is sure to hold no tie between actions.
         for count, (_, outcomes) in enumerate(script.episodes[:2], 1):
             lengths = [steps for steps in _SHORT_LENGTHS if steps < len(outcomes)]
-            yield from (first_episodes(arguments, count, steps) for steps in lengths)
+            yield from (_first_episodes(arguments, count, steps) for steps in lengths)
             if count < len(script.episodes):
-                yield first_episodes(arguments, count)
+                yield _first_episodes(arguments, count)
         return
     rows = {name: value for name, value in arguments.items() if _is_per_step(name, arguments)}
     steps = min(map(len, rows.values()), default=0)
@@ -111,11 +126,22 @@ def _is_per_step(name: str, arguments: dict[str, Any]) -> bool:
 
 
 def _simplifications(arguments: dict[str, Any]) -> Iterator[Changes]:
+    if "rng" in arguments:  # Other values or another ε could leave its actions to chance.
+        arguments = {name: arguments[name] for name in arguments if name in ("gamma", "lam")}
     for name, value in arguments.items():
-        if isinstance(value, float) and not (name == "epsilon" and "rng" in arguments):
+        if isinstance(value, float):
             yield from ({name: plain} for plain in (0.0, 1.0) if (name, plain) != ("alpha", 0))
-        elif isinstance(value, np.ndarray) and value.dtype.kind == "f" and "rng" not in arguments:
+        elif isinstance(value, np.ndarray) and value.dtype.kind in "fb":
             yield from ({name: np.zeros_like(value)}, {name: np.ones_like(value)})
+    # Two tables that are equal cannot be mixed up.
+    tables = {name: value for name, value in arguments.items() if _is_table(value)}
+    for one, other in combinations(tables, 2):
+        if tables[one].shape == tables[other].shape:
+            yield {one: tables[other]}
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
 
 
 def _is_finite(value: Any) -> bool:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.comparison import TOLERANCE, difference
+from mfrl_utils.checks.explanation.probes import opening
 from mfrl_utils.checks.explanation.runner import TICK_WORK, Function, Runner
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.verdict import Trial, fault
 
-_SCREENING_DRAWS = 60
+_SCREENING_DRAWS, _SCREENING_EPISODES = 60, 12
 
 
 def share_right(trial: Trial, seen: Observation) -> float:
@@ -37,12 +39,15 @@ class Tests:
     def __init__(self, runner: Runner, trials: list[Trial]) -> None:
         self.runner = runner
         self.exact = [trial for trial in trials if trial.is_exact]
-        # Random trials are slow, so they come last. A few draws show most wrong samplers.
+        # Random trials are slow, so they come last. A little of one shows most faults.
         others = [trial for trial in trials if not trial.is_exact]
         screens = [
             replace(trial, call=replace(trial.call, draws=_SCREENING_DRAWS))
             for trial in others
             if trial.call.draws
+        ]
+        screens += [
+            opening(t, _SCREENING_EPISODES) for t in others if isinstance(t.judge, Branches)
         ]
         self._quick, self._full = [*self.exact], screens + self.exact + others
 
