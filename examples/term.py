@@ -7,11 +7,12 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
-from tests.commands import MFRL, gradebook
-from tests.platforms.archives import HandIn, download
-from tests.sample_class import CONTROL, as_bytes, blank, cell, solved, varied
+from nbgrader.api import Gradebook
+
+from examples.sample_class import CONTROL, as_bytes, blank, cell, solved, varied
 
 QUESTION = "why_off_policy"
 WRITTEN = "The target $R + \\gamma \\max_a Q(S', a)$ samples no action after the one being updated."
@@ -23,11 +24,10 @@ def make_class(folder):
     for work in works[2:6]:
         cell(work, QUESTION)["source"] = WRITTEN
     files = [as_bytes(work) for work in works] + [as_bytes(works[0])[:5000]]
-    hand_ins = [
-        HandIn(str(101 + k), f"Sample {chr(65 + k)}", {"homework (1).ipynb": data}, late=k == 3)
-        for k, data in enumerate(files)
-    ]
-    download(folder / "submissions.zip", "canvas", hand_ins)
+    with zipfile.ZipFile(folder / "submissions.zip", "w") as archive:
+        for k, data in enumerate(files):
+            student = f"{chr(97 + k)}sample{'_LATE' if k == 3 else ''}_{101 + k}"
+            archive.writestr(f"{student}_{9910000 + k}_homework (1).ipynb", data)
     rows = [f'"{chr(65 + k)}, Sample",{101 + k},,s{k},A,' for k in range(len(files) + 1)]
     header = f"Student,ID,SIS User ID,SIS Login ID,Section,{CONTROL} (7001)"
     (folder / "canvas.csv").write_text("\n".join([header, *rows, ""]))
@@ -36,17 +36,20 @@ def make_class(folder):
 def mark_written_answers(course):
     """Stand in for a marker in the Formgrader."""
     print("\nIn place of `mfrl mark`, the demo gives every written answer full marks.")
-    with gradebook(course) as book:
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
         for submission in book.notebook_submissions(CONTROL, CONTROL):
             for grade in submission.grades:
                 if grade.auto_score is None:
                     grade.manual_score, grade.needs_manual_grade = grade.max_score, False
+        book.db.commit()
 
 
 def main(folder):
     def mfrl(command):
         print(f"\n$ mfrl {command}", flush=True)
-        subprocess.run([*MFRL, *shlex.split(command)], cwd=folder, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "autograder", *shlex.split(command)], cwd=folder, check=True
+        )
 
     if (folder / ".demo").exists():
         shutil.rmtree(folder)

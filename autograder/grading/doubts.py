@@ -39,6 +39,7 @@ _MISSING_NAME = (
 )
 _CHANGED_IN_NUMPY = re.compile(
     r"removed in (the )?NumPy|removed from the ndarray|Unable to avoid copy|argument 'newshape'"
+    r"|Calling np\.sum\(generator\)"
 )
 _NEWER_SYNTAX = re.compile(r"f-string expression part|: (?:type \w+\S* =|(?:def|class) \w+\[)")
 _OFTEN_MISTYPED = ["collections", "functools", "gymnasium", "itertools", "math", "numpy", "random"]

@@ -87,7 +87,7 @@ class Grader:
             raise UserError("A worker has another version of mfrl than the command does.")
         self.plan, self.assignment = plan, plan.assignment
         keys.use_private_modules(plan.private_modules)
-        self._tests = {test: self._test(test) for test in self.assignment.tests}
+        self.tests = {test: self._test(test) for test in self.assignment.tests}
         self.sandbox = Sandbox(
             f"{child.__name__}:main",
             readable=child.files(),
@@ -109,7 +109,7 @@ class Grader:
         outcome = Outcome({}, work.answers, [*work.extras], [*work.repairs], [*work.doubts])
         submission = Submission(self.sandbox, self.plan.limits, document.helpers)
         with self.sandbox.one_student():
-            for grade_id, test in self._tests.items():
+            for grade_id, test in self.tests.items():
                 task = work.tasks[grade_id]
                 checked = _check(test, task, submission, outcome)
                 outcome.scores[grade_id] = Score(checked.points, checked.verdict)

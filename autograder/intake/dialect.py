@@ -21,7 +21,11 @@ _MAGIC = re.compile(r"(?:[\w, ]++= *+)?(?:%[A-Za-z]|![^=])|\?|[\w.]++\?\??$|get_
 _TIMED = re.compile(r"^([\w, ]++= *+)?%time +")
 _RUN = re.compile(r"""%run +(?:-\w +)*+(?:"([^"]+)"|'([^']+)'|(\S+))""")
 _RUN_CALL = re.compile(r"""exec\(open\(["'](?:\./)?([^"']+)["']\)\.read\(\)\)""")
-_PYLAB = "from pylab import *; from numpy import *; import numpy, matplotlib.pyplot as plt"
+# Less the bare names of plots: Matplotlib would take seconds to load, for every exercise.
+_PYLAB = (
+    "from numpy.fft import *; from numpy.random import *; from numpy.linalg import *; "
+    "from numpy import *; import numpy; import matplotlib.pyplot as plt"
+)
 _F_STRING = re.compile(r"""\b(r?fr?)(["'])(?!\2)((?:(?!\2)[^{}\n]|\{[^{}\n]*+\})++)\2""", re.I)
 _PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.M)
 _INVISIBLE = str.maketrans(

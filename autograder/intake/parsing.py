@@ -73,7 +73,7 @@ def _salvage(text: str) -> Parsed:
     may_requote = True
     while isinstance(result := _attempt("\n".join(lines)), SyntaxError):
         line = min(max(result.lineno or 1, 1), len(lines))
-        if may_requote and result.msg.startswith("f-string"):
+        if may_requote and with_triple_quotes(lines[line - 1]) != lines[line - 1]:
             lines, may_requote = [with_triple_quotes(text) for text in lines], False
             continue
         if header := re.match(r"expected an indented block .* line (\d+)", result.msg):

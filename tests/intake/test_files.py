@@ -1,6 +1,7 @@
 """Every form of file is read, or refused with its cause."""
 
 import json
+import re
 
 import jupytext
 import nbformat
@@ -8,7 +9,16 @@ import pytest
 from nbconvert import PythonExporter
 
 from autograder.errors import UserError
-from autograder.intake import MAX_BYTES, Template, Unreadable, read_document, recognise
+from autograder.intake import (
+    MAX_BYTES,
+    Template,
+    Unreadable,
+    extract,
+    read_document,
+    recognise,
+    with_helpers,
+)
+from autograder.lesson.markup import SETUP_FIRST_LINE, SETUP_LAST_LINE, cell_id
 from tests.intake.sample import (
     RELEASED,
     SOURCE,
@@ -157,3 +167,61 @@ def test_another_courses_notebook_is_not_recognised():
 def test_a_release_that_does_not_match_its_source_is_refused():
     with pytest.raises(UserError, match="does not match its source"):
         Template.of("td", notebook(SOURCE), notebook(RELEASED[1:]))
+
+
+def test_printed_lists_do_not_count_as_json_values():
+    submission = Submission()
+    submission["demo"]["outputs"] = [{"text": ['[[0,1],[2,3]] "\\\n' * 1000] * 1400}]
+    assert read_document(submission.bytes(), "hw.ipynb") == read_document(GOOD, "hw.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("image.png", "![a](attachment:image.png) and (so)"),
+        ("image (1).png", '![a](attachment:image%20(1).png "title")'),
+        ("my proof.png", "![a](<attachment:my proof.png>)"),
+        ("image.png", "![a](attachment:image.png)![b](attachment:image.png)"),
+        ("image.png", '<img src="attachment:image.png">'),
+    ],
+)
+def test_a_pasted_picture_stays_in_its_answer(name, written):
+    submission = Submission().write("why", written)
+    submission["why"]["attachments"] = {name: {"image/png": ["QU\n", "JD\n"]}}
+    uri = "data:image/png;base64,QUJD"
+    assert submission.work().answers["why"] == re.sub(r"<?attachment:.*?png>?", uri, written)
+
+
+def test_one_picture_cannot_be_repeated_without_bound():
+    submission = Submission().write("why", "![](attachment:a)\n" * 10_000)
+    submission["why"]["attachments"] = {"a": {"image/png": "A" * 1_000_000}}
+    with pytest.raises(Unreadable, match="text and pictures"):
+        submission.work()
+
+
+def test_only_helper_files_that_are_named_and_inside_the_folder_are_read():
+    code = "import helpers, large\nopen('../secret.txt'), open('C:/secret.txt')"
+    document = read_document(Submission().above("td_target", code).bytes(), "hw.ipynb")
+    files = dict.fromkeys(["../secret.txt", "C:/secret.txt", "notes.pdf", "other.py"], pytest.fail)
+    files |= {"helpers.py": lambda: b"import more", "more.py": bytes}
+    document = with_helpers(document, files | {"large.py": lambda: bytes(5 * 2**20)})
+    assert set(document.helpers) == {"helpers.py", "more.py"}
+    assert "large.py was left out" in document.repairs[0]
+
+
+def test_unedited_cells_of_another_version_are_neither_answers_nor_repairs():
+    older = [prose("Words that this version no longer has."), cell("old = slow_demo()")]
+    setup = cell(f"{SETUP_FIRST_LINE}\nunpack('{'A' * 600_000}')\n{SETUP_LAST_LINE}")
+    submission = Submission().blank("why").above("title", setup)
+    work = submission.below("why", *({**c, "id": cell_id(c["source"])} for c in older)).work()
+    assert (work.answers["why"], work.extras, work.repairs) == ("YOUR ANSWER HERE", (), ())
+
+
+def test_changed_points_in_a_heading_are_not_an_answer():
+    def version(cells, points):
+        heading = f"**Question 1.1: bias** (5 minutes, {points} points)\n\nWhy?"
+        return Submission(cells).write("ask_why", heading)
+
+    template = Template.of("td", *(notebook(version(c, 2).cells) for c in (SOURCE, RELEASED)))
+    work = extract(read_document(version(RELEASED, 3).strip().bytes(), "hw.ipynb"), template)
+    assert work.answers["why"] == "YOUR ANSWER HERE"
