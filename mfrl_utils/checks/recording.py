@@ -6,6 +6,7 @@ hand-out, and small modules that replay the experiments.
 
 import json
 import math
+import reprlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -49,7 +50,12 @@ def replayed(module: str) -> Callable[[str], Any]:
             raise AttributeError(f"{name} is not in this hand-out's recording of {module}.")
         if "value" in recorded:
             return unpack(recorded["value"])
-        return lambda *args, **kwargs: _result(name, recorded["calls"], plain([args, kwargs]))
+
+        def experiment(*args: Any, **kwargs: Any) -> Any:
+            arguments = dict(zip(recorded["parameters"], args)) | kwargs
+            return _result(name, recorded["calls"], plain(arguments))
+
+        return experiment
 
     return attribute
 
@@ -65,11 +71,15 @@ def _result(name: str, calls: list[Any], arguments: Any) -> Any:
         for recorded, result in calls:
             if _alike(recorded, arguments, tolerance):
                 return unpack(result)
+    listed = "".join(f"\n    {name}({_shown(recorded)})" for recorded, _ in calls)
     raise NotInHandout(
         f"{name} was not recorded with these arguments. A hand-out replays the lesson's "
-        "experiments, because their code would give the answers away. Undo your change to the "
-        "arguments, or run the cells above again."
+        f"experiments, because their code would give the answers away. It has:{listed}"
     )
+
+
+def _shown(arguments: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={reprlib.repr(value)}" for name, value in arguments.items())
 
 
 def _alike(one: Any, other: Any, tolerance: float) -> bool:

@@ -20,6 +20,8 @@ AFTERWARDS = {
     "borrowed": BORROWED + CHECK,
     "library": "mfrl.q_learning(gym.make('CliffWalking-v1'), episodes=1)",
     "unrecorded": "from mfrl_utils.experiments import control\ncontrol.cliff_tables(runs=3)",
+    "one stop": "print(len(experiments.first_episode_credit(lams=[0.9])))",
+    "offered": "print([name for name in ('check', 'reveal', 'sarsa') if name in dir(mfrl)])",
     "hidden": 'mfrl.score("control.q_learning_target", points=1)',
 }
 
@@ -61,6 +63,8 @@ def test_the_model_answers_pass_every_check(handout):
         ("borrowed", "Mistake: Calls the reference."),
         ("library", "NotInHandout: The library's algorithms"),
         ("unrecorded", "NotInHandout: cliff_tables was not recorded with these arguments"),
+        ("one stop", "1\n"),
+        ("offered", "['check']"),
         ("hidden", "NotInHandout: The hidden cases"),
     ],
 )

@@ -1,5 +1,6 @@
 """What runs in the solved notebook's kernel, to record all that it takes from withheld modules."""
 
+import inspect
 import json
 import pkgutil
 import sys
@@ -9,10 +10,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from autograder.files import digest, write_atomically
 from mfrl_utils import experiments, plots
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.observation import plain
-from mfrl_utils.checks.packing import pack
+from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.recording import recordable
 from mfrl_utils.checks.verdict import Key
 
@@ -20,13 +22,14 @@ from mfrl_utils.checks.verdict import Key
 class Recorder:
     """Starts to record when it is made. It changes the process for good."""
 
-    def __init__(self, private_modules: dict[str, str]) -> None:
+    def __init__(self, private_modules: dict[str, str], cache: str) -> None:
         self.keys: dict[str, Any] = {}
-        self.experiments: dict[str, dict[str, Any]] = {}
+        self._used: dict[str, dict[str, Any]] = {}
+        self._cache = Path(cache)
         keys.use_private_modules(private_modules)
         self._full_key = keys.answer_key
         vars(keys)["answer_key"] = self._key
-        vars(plots).update(show=lambda fig, alt: None, slider=_draw_every_frame)
+        vars(plots).update(show=lambda fig, alt: None, slider=self._slider)
 
         # Once all are imported they hold each other directly, so only the notebook meets a spy.
         found = pkgutil.walk_packages(experiments.__path__, f"{experiments.__name__}.")
@@ -36,7 +39,11 @@ class Recorder:
             setattr(sys.modules[parent], name, spy)
 
     def save(self, path: str) -> None:
-        recording = {"keys": self.keys, "experiments": self.experiments}
+        recorded = {
+            module: {name: _recording_of(value) for name, value in used.items()}
+            for module, used in self._used.items()
+        }
+        recording = {"keys": self.keys, "experiments": recorded}
         Path(path).write_text(json.dumps(recording, separators=(",", ":")), "utf-8")
 
     def _key(self, exercise: str, seed: int | None = None) -> Key:
@@ -54,30 +61,57 @@ class Recorder:
         def attribute(name: str) -> Any:
             if name.startswith("_"):
                 raise AttributeError(name)
-            value, entries = getattr(module, name), self.experiments.setdefault(module.__name__, {})
-            if callable(value):
-                return _recorded(value, entries.setdefault(name, {"calls": []})["calls"])
-            entries[name] = {"value": pack(value)}
-            return value
+            value, used = getattr(module, name), self._used.setdefault(module.__name__, {})
+            if name not in used:
+                used[name] = _Experiment(value, self._cache) if callable(value) else value
+            return used[name]
 
         spy = ModuleType(module.__name__)
         vars(spy)["__getattr__"] = attribute
         return spy
 
+    def _slider(
+        self, draw: Callable[[Any], Any], name: str, values: Sequence[Any], **_: Any
+    ) -> None:
+        for value in values:
+            draw(value)
+        for used in self._used.values():
+            for experiment in used.values():
+                if isinstance(experiment, _Experiment):
+                    experiment.call_for_each_stop(values)
 
-def _recorded(function: Callable[..., Any], calls: list[Any]) -> Callable[..., Any]:
-    def call(*args: Any, **kwargs: Any) -> Any:
-        pack([args, kwargs])  # Refuses arguments that are not data, and so cannot be told apart.
-        arguments, result = plain([args, kwargs]), function(*args, **kwargs)
-        if all(arguments != earlier for earlier, _ in calls):
-            calls.append([arguments, pack(result)])
-        return result
 
-    return call
+def _recording_of(used: Any) -> dict[str, Any]:
+    return used.recording() if isinstance(used, _Experiment) else {"value": pack(used)}
 
 
-def _draw_every_frame(
-    draw: Callable[[Any], Any], name: str, values: Sequence[Any], **_: Any
-) -> None:
-    for value in values:
-        draw(value)
+class _Experiment:
+    """An experiment that remembers each call. Results are cached, for the next release."""
+
+    def __init__(self, function: Callable[..., Any], cache: Path) -> None:
+        self._function, self._cache = function, cache
+        self._parameters = list(inspect.signature(function).parameters)
+        self._arguments: dict[str, dict[str, Any]] = {}
+        self._results: dict[str, Any] = {}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        arguments = dict(zip(self._parameters, args)) | kwargs
+        # Packing refuses arguments that are not data, and so cannot be told apart.
+        call = digest(self._function.__module__, self._function.__name__, repr(pack(arguments)))
+        path = self._cache / f"{call}.json"
+        if not path.exists():
+            write_atomically(path, json.dumps(pack(self._function(**arguments))).encode())
+        self._arguments[call], self._results[call] = arguments, json.loads(path.read_bytes())
+        return unpack(self._results[call])
+
+    def call_for_each_stop(self, stops: Sequence[Any]) -> None:
+        """Repeat any call that took all of a slider's stops, with each stop alone."""
+        for arguments in list(self._arguments.values()):
+            for name, value in arguments.items():
+                if plain(value) == plain(stops):
+                    for stop in stops:
+                        self(**arguments | {name: [stop]})
+
+    def recording(self) -> dict[str, Any]:
+        calls = [[plain(self._arguments[call]), result] for call, result in self._results.items()]
+        return {"parameters": self._parameters, "calls": calls}

@@ -10,10 +10,12 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from platformdirs import user_cache_path
 
 from autograder.course import Assignment, Course
 from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically
+from autograder.grading.grader import code_version
 from autograder.lesson.model import nbgrader_metadata
 from autograder.publish.handout.instructions import Cover, instructions
 from autograder.publish.handout.notebook import cells_for_students, handout_notebook, setup_code
@@ -53,11 +55,12 @@ def solved_code(assignment: Assignment) -> list[str]:
 
 def recorded_package(name: str, code: list[str], private: dict[str, str]) -> dict[str, bytes]:
     """Return a copy of `mfrl_utils`, by path, that holds no answer and yet can run this code."""
+    cache = user_cache_path("mfrl") / "experiments" / code_version()[:16]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, recording.PATH.name)
         start = (
             "from autograder.publish.handout.recorder import Recorder as _Recorder\n"
-            f"_recorder = _Recorder({private!r})"
+            f"_recorder = _Recorder({private!r}, {str(cache)!r})"
         )
         cells = [start, *code, f"_recorder.save({str(path)!r})"]
         _run(cells, f"{name} does not run with its model answers")
