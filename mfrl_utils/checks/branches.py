@@ -8,7 +8,7 @@ actions follow the right one, that ratio is a non-negative martingale with mean 
 inequality it reaches c with probability at most 1/c. With m rivals, c = m / FALSE_ALARM.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,24 +27,25 @@ Tables = dict[tuple[int, ...], list[list[float]]]
 class Branches:
     """A `Judge` that is plain data, and so works in a hand-out."""
 
-    tables: Tables
-    mistaken: list[tuple[Diagnosis, Tables]]
-    """What the mistakes that show only in exploring learn, on some of the branches."""
     greedy: np.ndarray
     """Marks the greedy actions at each step. Shape (steps, actions)."""
     policies: np.ndarray
     """The right policy, then its rivals. Shape (policies, stages of the run, steps, actions)."""
     diagnoses: list[Diagnosis | None]
     """What each policy's mistake is called."""
+    tables: Tables = field(default_factory=dict)
+    """What a right answer learns. Empty for a case that tests only the choices."""
+    mistaken: list[tuple[Diagnosis, Tables]] = field(default_factory=list)
+    """What the mistakes that show only in exploring learn, on some of the branches."""
 
     def __call__(self, case: dict[str, Any], seen: Observation) -> Finding | None:
         steps, width = self.greedy.shape
         total = case["episodes"] * steps
         if len(seen.actions) != total or not set(seen.actions) <= set(range(width)):
             return Finding(Difference(f"Expected {total} steps, but it took {len(seen.actions)}."))
-        return self._judge_table(case, seen) or self._judge_choices(
-            np.reshape(seen.actions, (-1, steps))
-        )
+        if self.tables and (found := self._judge_table(case, seen)):
+            return found
+        return self._judge_choices(np.reshape(seen.actions, (-1, steps)))
 
     def _judge_table(self, case: dict[str, Any], seen: Observation) -> Finding | None:
         branches = list(map(tuple, np.reshape(seen.actions, (case["episodes"], -1)).tolist()))

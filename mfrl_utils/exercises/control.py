@@ -605,7 +605,7 @@ Q_LEARNING_TARGET = Exercise(
         ),
     ],
     expect=_q_learning_target,
-    variations=[at(reward=0, gamma=1.0), at(next_values=np.array([-2e6, -1e6 - 1, -1e6 - 1]))],
+    variations=[at(reward=0, gamma=1.0), at(next_values=np.array([-3e6, -2e6, -2e6]))],
 )
 
 Q_LEARNING = _learner(

@@ -185,7 +185,7 @@ SEMI_GRADIENT_STEP = Exercise(
 
 def _buffer_cases(rng: np.random.Generator) -> Iterator[Case]:
     # The last number is the place of the new transition among the steps, so some are repeats.
-    shapes = (0, 1, 0), (0, 2, 0), (1, 1, 1), (2, 3, 1), (3, 3, 3), (4, 4, 1), (3, 3, 0), (2, 5, 2)
+    shapes = (0, 1, 0), (0, 2, 0), (1, 1, 1), (2, 3, 1), (3, 3, 3), (4, 4, 1), (3, 4, 0), (2, 5, 2)
     for stored, capacity, new in shapes:
         states = rng.permutation(9).tolist()
         steps = [(s, s % 2, inputs.number(rng), (s + 1) % 9, s % 3 == 0) for s in states]

@@ -71,7 +71,7 @@ def over_a_run(
     steady = [(None, epsilon_greedy_policy(rows, epsilon=epsilon)), *rivals(rows, epsilon)]
     diagnoses = [mistake.diagnosis if mistake else None for mistake, _ in steady]
     policies = [[policy] * STAGES for _, policy in steady]
-    for decay in (0.95, 0.98, 0.99, 0.995, 0.998):
+    for decay in (0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9995):
         stages = np.array_split(epsilon * decay ** np.arange(episodes), STAGES)
         policies.append([epsilon_greedy_policy(rows, epsilon=stage.mean()) for stage in stages])
         diagnoses.append(DECAYS.diagnosis)

@@ -115,8 +115,11 @@ class Loop:
         # Ties. The choice after the time limit is never seen, so there all actions are alike.
         patterns = [[1, 1, 0], [1, 1, 1], [0, 1, 1], [1, 1, 1]]
         yield self._repeated(rng, [0, 1, 2, 3], TRUNCATED, patterns, epsilon=0.1, times=70)
-        # A long run of pure exploration, in which even a slow decay of ε shows.
-        yield self._repeated(rng, [0, 0], BOTH, [[0, 0, 1, 0, 0, 0]], epsilon=1.0, times=400)
+        # A long run in one state, where even a slow decay of ε shows. It learns next to nothing.
+        if "alpha" in self.rates:
+            case = self._repeated(rng, [0, 0], BOTH, [[0, 0, 1, 0, 0, 0, 0, 0]], 1.0, times=1)
+            env = Script(1, case["env"].actions, case["env"].episodes * 600)
+            yield Case(case, env=env, episodes=600, alpha=1e-6)
 
     @property
     def replay(self) -> RecordedJudge:
@@ -146,17 +149,16 @@ class Loop:
         return _case(rng, Script(len(q), q.shape[1], served), q, rates, epsilon)
 
     def _record(self, case: Case, wrong_answers: WrongAnswers) -> Branches:
-        once = _shortened(case, 1)
-        start, outcomes = once["env"].episodes[0]
-        rows = once["q"][[start, *(outcome[0] for outcome in outcomes[:-1])]]
-        branches = product(range(rows.shape[1]), repeat=len(rows))
-        shorter = _shortened(case, EPISODES_OF_A_MISTAKE)
-        return Branches(
-            {actions: self._following(actions, once) for actions in branches},
-            [(diagnosis, _learned_by(wrong, shorter)) for diagnosis, wrong in wrong_answers],
-            rows == rows.max(axis=1, keepdims=True),
-            *choices.over_a_run(rows, case["epsilon"], case["episodes"]),
-        )
+        start, outcomes = case["env"].episodes[0]
+        rows = case["q"][[start, *(outcome[0] for outcome in outcomes[:-1])]]
+        greedy = rows == rows.max(axis=1, keepdims=True)
+        judge = Branches(greedy, *choices.over_a_run(rows, case["epsilon"], case["episodes"]))
+        if len(case["q"]) > 1:
+            once, some = _shortened(case, 1), _shortened(case, EPISODES_OF_A_MISTAKE)
+            for actions in product(range(rows.shape[1]), repeat=len(rows)):
+                judge.tables[actions] = self._following(actions, once)
+            judge.mistaken = [(named, _learned_by(wrong, some)) for named, wrong in wrong_answers]
+        return judge
 
     def _following(self, actions: Sequence[int], case: Case) -> list[list[float]]:
         remaining = iter(actions)
