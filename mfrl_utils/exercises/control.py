@@ -9,16 +9,7 @@ import numpy as np
 
 from mfrl_utils.checks.authoring import choices, inputs, slips
 from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import (
-    BOTH,
-    TERMINATED,
-    TRUNCATED,
-    Cases,
-    Episodes,
-    at,
-    negative,
-    whole_rewards,
-)
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Cases, Episodes, at
 from mfrl_utils.checks.authoring.learners import Loop, exposes, is_clear
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case, Lookup, Script
@@ -89,7 +80,9 @@ def _iteration_cases(*rounds: tuple[int, Episodes]) -> Cases:
         sharp = partial(_is_sharp, "optimistic_iteration", _ITERATION_MISTAKES)
         for every, shape in rounds:
             yield inputs.first(partial(draw, rng, every, shape), sharp if every > 1 else clear)
-        yield inputs.first(lambda: negative("q")(Case(draw(rng, *rounds[-1], 4), gamma=1.0)), clear)
+        yield inputs.first(
+            lambda: inputs.negative("q")(Case(draw(rng, *rounds[-1], 4), gamma=1.0)), clear
+        )
 
     return cases
 
@@ -112,9 +105,8 @@ _LIMITED_ROUNDS = [
     (3, [(3, TRUNCATED), (3, BOTH), (3, TERMINATED), (3, TRUNCATED)]),
 ]
 
-OPTIMISTIC_ITERATION = Exercise(
-    MODEL["optimistic_iteration"],
-    "Can we improve a policy before we have finished evaluating it?",
+OPTIMISTIC_ITERATION = MODEL.exercise(
+    "optimistic_iteration",
     [
         Part(
             "episodes that terminate",
@@ -137,11 +129,11 @@ def _probability_cases(*patterns: list[float]) -> Cases:
     return cases
 
 
+_FIRST_ONLY = "(np.arange(len(values)) == values.argmax())"
 _ALMOST_TIED = Case(values=np.array([0.0, 1e-6, -2.0]), epsilon=0.3)
 
-EPSILON_GREEDY_PROBABILITIES = Exercise(
-    MODEL["epsilon_greedy_probabilities"],
-    "How can a learner keep exploring?",
+EPSILON_GREEDY_PROBABILITIES = MODEL.exercise(
+    "epsilon_greedy_probabilities",
     [
         Part(
             "one best action",
@@ -156,16 +148,10 @@ EPSILON_GREEDY_PROBABILITIES = Exercise(
     ],
     [
         replace(choices.NEVER_EXPLORES, edit=("epsilon / len(values) + (1 - epsilon) * ", "")),
-        replace(
-            choices.FIRST_TIE,
-            edit=("values == values.max()", "(np.arange(len(values)) == values.argmax())"),
-        ),
+        replace(choices.FIRST_TIE, edit=("values == values.max()", _FIRST_ONLY)),
         replace(
             choices.FULL_TIES_ONLY,
-            edit=(
-                "values == values.max()",
-                "(np.arange(len(values)) == values.argmax()) | (values.min() == values.max())",
-            ),
+            edit=("values == values.max()", f"{_FIRST_ONLY} | (values.min() == values.max())"),
         ),
         replace(
             choices.SKIPS_GREEDY,
@@ -187,7 +173,7 @@ EPSILON_GREEDY_PROBABILITIES = Exercise(
         ),
     ],
     expect=lambda values, epsilon: epsilon_greedy_policy(values, epsilon=epsilon),
-    variations=[at(epsilon=0.0), at(epsilon=1.0), negative("values")],
+    variations=[at(epsilon=0.0), at(epsilon=1.0), inputs.negative("values")],
 )
 
 
@@ -234,9 +220,8 @@ _CHOICE_MISTAKES = [
     replace(choices.SWAPPED, edit=("< epsilon", "> epsilon")),
 ]
 
-EPSILON_GREEDY = Exercise(
-    MODEL["epsilon_greedy"],
-    "How can a learner keep exploring?",
+EPSILON_GREEDY = MODEL.exercise(
+    "epsilon_greedy",
     [
         Part("one best action", _choice_cases([0, 1], [0, 1, 2], [0, 1, 1.99, 2])),
         Part("tied best actions", _choice_cases([1, 1], [0, 1, 1], [0, 1, 2, 2, 2])),
@@ -249,7 +234,6 @@ EPSILON_GREEDY = Exercise(
 
 def _learner(
     name: str,
-    section: str,
     loop: Loop,
     shown: Sequence[Mistake],
     others: Sequence[Mistake],
@@ -273,31 +257,25 @@ def _learner(
         replace(choices.DECAYS, edit=("env.reset()", "env.reset(); epsilon *= 0.99")),
     ]
     mistakes = [*shown, *shown_by_limits, *others, *wrong_choices]
-    return Exercise(MODEL[name], section, parts, mistakes, expect=loop)
+    return MODEL.exercise(name, parts, mistakes, expect=loop)
 
 
+_KEEP_RETURN = "first_returns[state, action] = tail"
 _EVERY_VISIT = Mistake(
     "Uses every visit",
     "That is a sound method too, but this one uses a single return per pair from each episode.",
-    edit=(
-        "first_returns[state, action] = tail",
-        "q[state, action] += alpha * (tail - q[state, action])",
-    ),
+    edit=(_KEEP_RETURN, "q[state, action] += alpha * (tail - q[state, action])"),
 )
 
 MC_CONTROL = _learner(
     "mc_control",
-    "Can whole episodes do the evaluating?",
     Loop(mc_control),
     shown=[
         _EVERY_VISIT,
         replace(
             _EVERY_VISIT,
             edit=[
-                (
-                    "first_returns[state, action] = tail",
-                    "first_returns[state, action, len(first_returns)] = tail",
-                ),
+                (_KEEP_RETURN, "first_returns[state, action, len(first_returns)] = tail"),
                 (
                     "first_returns.items()",
                     "[(visit[:2], g) for visit, g in reversed(first_returns.items())]",
@@ -308,20 +286,14 @@ MC_CONTROL = _learner(
             "Uses the last visit",
             "Going backwards, the first time you meet a pair is its last visit. That return is "
             "biased: it comes only from futures that never return to the pair.",
-            edit=(
-                "first_returns[state, action] = tail",
-                "first_returns.setdefault((state, action), tail)",
-            ),
+            edit=(_KEEP_RETURN, "first_returns.setdefault((state, action), tail)"),
         ),
         Mistake(
             "Adds up past rewards",
             "An action's value is about what follows it, not what came before.",
             edit=[
                 ("reversed(steps)", "steps"),
-                (
-                    "first_returns[state, action] = tail",
-                    "first_returns.setdefault((state, action), tail)",
-                ),
+                (_KEEP_RETURN, "first_returns.setdefault((state, action), tail)"),
             ],
         ),
         Mistake(
@@ -333,17 +305,16 @@ MC_CONTROL = _learner(
     ],
     others=[
         slips.NO_DISCOUNT,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         slips.IGNORES_TIME_LIMIT,
         Mistake(
             "Takes one first visit per state",
             "A later visit that takes another action is the first visit to that pair, and has a "
             "return of its own.",
             edit=(
-                "first_returns[state, action] = tail",
+                _KEEP_RETURN,
                 "first_returns = {p: g for p, g in first_returns.items() if p[0] != state}; "
-                "first_returns[state, action] = tail",
+                + _KEEP_RETURN,
             ),
         ),
     ],
@@ -352,7 +323,8 @@ MC_CONTROL = _learner(
 _CHOOSE = "epsilon_greedy(q[state], epsilon=epsilon, rng=rng)"
 _HAND_ON = "state, action = next_state, next_action"
 _NEXT_VALUE = "q[next_state, next_action]"
-_AVERAGE = "epsilon_greedy_probabilities(q[next_state], epsilon=epsilon) @ q[next_state]"
+_WEIGHTS = "epsilon_greedy_probabilities(q[next_state], epsilon=epsilon)"
+_AVERAGE = f"{_WEIGHTS} @ q[next_state]"
 _SARSA_LOOP_MISTAKES = [
     Mistake(
         "Does not play the action that it bootstraps from",
@@ -363,8 +335,6 @@ _SARSA_LOOP_MISTAKES = [
     replace(_STUCK, edit=(_HAND_ON, "next_state, action = state, next_action")),
     replace(_STUCK, edit=(_HAND_ON, "next_state, next_action = state, action")),
 ]
-
-
 _AVERAGES = Mistake(
     "Bootstraps from the ε-greedy average",
     "That is the target of Expected Sarsa. It is a sound method, but not the one asked for here.",
@@ -384,7 +354,6 @@ _OLD_STATE = Mistake(
 
 SARSA = _learner(
     "sarsa",
-    "Can we learn to act from a single step?",
     Loop(sarsa),
     shown=[
         *_SARSA_LOOP_MISTAKES,
@@ -412,14 +381,7 @@ SARSA = _learner(
             edit=("gamma * ", "gamma - "),
         ),
     ],
-    others=[
-        slips.NO_DISCOUNT,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
-        _AVERAGES,
-        _MAXIMISES,
-        *slips.endings(),
-    ],
+    others=[slips.NO_DISCOUNT, *slips.STEP_SIZE, _AVERAGES, _MAXIMISES, *slips.endings()],
 )
 
 _OLD_ROW = Mistake(
@@ -427,7 +389,7 @@ _OLD_ROW = Mistake(
     "The average is over the action taken in the next state, so it needs that state's policy.",
     edit=("(q[next_state],", "(q[state],"),
 )
-_WEIGHTS = "epsilon_greedy_probabilities(q[next_state], epsilon=epsilon)"
+_PROBABILITIES = "epsilon_greedy_probabilities(q[state], epsilon=epsilon)"
 _STORE_POLICY = (
     "q = q.copy()",
     "q = q.copy(); policy = [epsilon_greedy_probabilities(row, epsilon=epsilon) for row in q]",
@@ -440,11 +402,7 @@ _EXPECTATION_MISTAKES = [
         edit=[
             _STORE_POLICY,
             (_WEIGHTS, "policy[next_state]"),
-            (
-                "weights = ",
-                "policy[state] = epsilon_greedy_probabilities(q[state], epsilon=epsilon); weights "
-                "= ",
-            ),
+            ("weights = ", f"policy[state] = {_PROBABILITIES}; weights = "),
         ],
     ),
     Mistake(
@@ -487,16 +445,15 @@ _TWO_STEPS = Case(
     epsilon=0.5,
 )
 
-EXPECTED_SARSA_UPDATES = Exercise(
-    MODEL["expected_sarsa_updates"],
-    "Why sample an action whose probabilities we know?",
+EXPECTED_SARSA_UPDATES = MODEL.exercise(
+    "expected_sarsa_updates",
     [Part("the updates", _recorded_cases, [_TWO_STEPS])],
     [
         *_EXPECTATION_MISTAKES,
         slips.NO_DISCOUNT,
         replace(_AFTER_TERMINATION, edit=(" * (not terminated)", "")),
     ],
-    variations=[at(epsilon=0.0), at(epsilon=1.0), at(q=np.ones((3, 3))), negative("q")],
+    variations=[at(epsilon=0.0), at(epsilon=1.0), at(q=np.ones((3, 3))), inputs.negative("q")],
 )
 
 _TARGET_VALUE = "target[next_state] @ q[next_state]"
@@ -546,9 +503,8 @@ def _off_policy_td(env: Script, q: np.ndarray, behaviour: Lookup, **arguments: A
     return play(off_policy_td, env, q, behaviour=policy, **arguments)
 
 
-OFF_POLICY_TD = Exercise(
-    MODEL["off_policy_td"],
-    "Can we learn about one policy while following another?",
+OFF_POLICY_TD = MODEL.exercise(
+    "off_policy_td",
     [
         Part(
             "episodes that terminate",
@@ -559,15 +515,9 @@ OFF_POLICY_TD = Exercise(
             _off_policy_cases([(1, TRUNCATED)], [(3, TRUNCATED), (3, TRUNCATED), (3, BOTH)]),
         ),
     ],
-    [
-        *_OFF_POLICY_MISTAKES,
-        slips.NO_DISCOUNT,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
-        *slips.endings(),
-    ],
+    [*_OFF_POLICY_MISTAKES, slips.NO_DISCOUNT, *slips.STEP_SIZE, *slips.endings()],
     expect=_off_policy_td,
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -586,9 +536,8 @@ def _q_learning_target(next_values: np.ndarray, **step: Any) -> float:
 
 _ONE_STEP = Case(reward=1.0, next_values=np.array([2.0, 6.0]), gamma=0.5, terminated=False)
 
-Q_LEARNING_TARGET = Exercise(
-    MODEL["q_learning_target"],
-    "Can we learn about one policy while following another?",
+Q_LEARNING_TARGET = MODEL.exercise(
+    "q_learning_target",
     [Part("the target", _target_cases, [_ONE_STEP])],
     [
         slips.NO_DISCOUNT,
@@ -610,7 +559,6 @@ Q_LEARNING_TARGET = Exercise(
 
 Q_LEARNING = _learner(
     "q_learning",
-    "Can we learn about one policy while following another?",
     Loop(q_learning),
     shown=[
         _STUCK,
@@ -631,8 +579,7 @@ Q_LEARNING = _learner(
     ],
     others=[
         replace(slips.NO_DISCOUNT, edit=("gamma=gamma", "gamma=1")),
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         replace(_AVERAGES, edit=("q[next_state]", f"np.array([{_AVERAGE}])")),
         *slips.endings("=terminated"),
     ],
@@ -669,9 +616,8 @@ _ONE_TABLE = Mistake(
     edit=("evaluator[selector.argmax()]", "selector.max()"),
 )
 
-DOUBLE_Q_TARGET = Exercise(
-    MODEL["double_q_target"],
-    "Why is the largest estimate too large?",
+DOUBLE_Q_TARGET = MODEL.exercise(
+    "double_q_target",
     [Part("the target", _double_cases)],
     [
         _ONE_TABLE,
@@ -685,7 +631,11 @@ DOUBLE_Q_TARGET = Exercise(
         _AFTER_TERMINATION,
     ],
     expect=_double_targets,
-    variations=[negative("evaluator"), inputs.scaled("selector", -1), at(reward=0, gamma=1.0)],
+    variations=[
+        inputs.negative("evaluator"),
+        inputs.scaled("selector", -1),
+        at(reward=0, gamma=1.0),
+    ],
 )
 
 _ONLY_CURRENT = Mistake(
@@ -710,7 +660,6 @@ _REPLACES = Mistake(
 
 SARSA_LAMBDA = _learner(
     "sarsa_lambda",
-    "Can one reward teach a whole route?",
     Loop(sarsa_lambda, ("alpha", "gamma", "lam")),
     shown=[
         *_SARSA_LOOP_MISTAKES,
@@ -830,7 +779,9 @@ def _untied_cases(rng: np.random.Generator) -> Iterator[Case]:
         return _watkins_case(rng, q, states, terminated)
 
     def costly() -> Case:
-        return Case(whole_rewards(negative("q")(draw(False, actions=3))), gamma=1.0, lam=1.0)
+        return Case(
+            inputs.whole_rewards(inputs.negative("q")(draw(False, actions=3))), gamma=1.0, lam=1.0
+        )
 
     sharp = partial(_is_sharp, "watkins_updates")
     yield inputs.first(partial(draw, True), partial(sharp, _WRONG_CUTS))
@@ -866,9 +817,8 @@ _THREE_STEPS = Case(
     terminated=True,
 )
 
-WATKINS_UPDATES = Exercise(
-    MODEL["watkins_updates"],
-    "How far back may off-policy credit go?",
+WATKINS_UPDATES = MODEL.exercise(
+    "watkins_updates",
     [
         Part("one best action", _untied_cases, [_THREE_STEPS]),
         Part("tied best actions", _tied_cases),

@@ -8,17 +8,8 @@ from typing import Any
 import numpy as np
 
 from mfrl_utils.checks.authoring import inputs, slips
-from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import (
-    BOTH,
-    TERMINATED,
-    TRUNCATED,
-    Cases,
-    Episodes,
-    at,
-    negative,
-    whole_rewards,
-)
+from mfrl_utils.checks.authoring.exercise import Mistake, Part
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Cases, Episodes, at
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case, Lookup
 from mfrl_utils.reference.deep.targets import DOUBLE, EXPECTED_SARSA, Q_LEARNING, SARSA, next_value
@@ -53,9 +44,8 @@ def _values_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(features=features, weights=weights)
 
 
-NETWORK_VALUES = Exercise(
-    MODEL["network_values"],
-    "What can replace the table?",
+NETWORK_VALUES = MODEL.exercise(
+    "network_values",
     [
         Part(
             "the values",
@@ -102,9 +92,8 @@ _SMALL_GRADIENTS = [
     Case(x=np.array([1.0, last]), action=0, weights=_SMALL_NETWORK) for last in (2.0, 1.0, 0.999)
 ]
 
-NETWORK_GRADIENT = Exercise(
-    MODEL["network_gradient"],
-    "Which way should the weights move?",
+NETWORK_GRADIENT = MODEL.exercise(
+    "network_gradient",
     [
         Part("one output", _gradient_cases((2, 2, 1), (1, 3, 1), (3, 5, 1)), _SMALL_GRADIENTS),
         Part("several outputs", _gradient_cases((2, 2, 2), (2, 4, 3), (4, 3, 3))),
@@ -150,17 +139,15 @@ def _step_cases(rng: np.random.Generator, terminated: bool) -> Iterator[Case]:
 _ONE_STEP = Case(weights=np.array([1.0, 2.0]), x=np.array([1.0, 0.5]), reward=1.0)
 _ONE_STEP.update(next_x=np.array([0.0, 3.0]), alpha=0.1, gamma=0.5, terminated=False)
 
-SEMI_GRADIENT_STEP = Exercise(
-    MODEL["semi_gradient_step"],
-    "How does a network learn from an episode?",
+SEMI_GRADIENT_STEP = MODEL.exercise(
+    "semi_gradient_step",
     [
         Part("steps that go on", partial(_step_cases, terminated=False), [_ONE_STEP]),
         Part("steps that terminate", partial(_step_cases, terminated=True)),
     ],
     [
         slips.NO_DISCOUNT,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         replace(
             slips.IGNORES_TERMINATION,
             why="A terminal observation has features like any other, but its value is 0 whatever "
@@ -192,9 +179,8 @@ def _buffer_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(buffer=steps[:stored], transition=steps[new], capacity=capacity)
 
 
-REPLAY_APPEND = Exercise(
-    MODEL["replay_append"],
-    "Why keep old transitions?",
+REPLAY_APPEND = MODEL.exercise(
+    "replay_append",
     [Part("the buffer", _buffer_cases)],
     [
         Mistake(
@@ -287,9 +273,8 @@ _MASKING_MISTAKES = [
     ),
 ]
 
-BATCH_TARGETS = Exercise(
-    MODEL["batch_targets"],
-    "What should a replayed batch be fitted to?",
+BATCH_TARGETS = MODEL.exercise(
+    "batch_targets",
     [
         Part("Q-learning", partial(_batch_cases, rule="q_learning")),
         Part("Sarsa", partial(_batch_cases, rule="sarsa")),
@@ -320,9 +305,9 @@ BATCH_TARGETS = Exercise(
     ],
     expect=_batch_targets,
     variations=[
-        negative("next_values"),
+        inputs.negative("next_values"),
         _tied("next_values"),
-        whole_rewards,
+        inputs.whole_rewards,
         at(epsilon=0.0, gamma=1.0),
         _ALL_TERMINATE,
         _NONE_TERMINATE,
@@ -345,9 +330,8 @@ _TWO_ROWS = Case(
     targets=np.array([7.0, 2.0]),
 )
 
-BATCH_LOSS = Exercise(
-    MODEL["batch_loss"],
-    "What should a replayed batch be fitted to?",
+BATCH_LOSS = MODEL.exercise(
+    "batch_loss",
     [Part("the loss", _loss_cases, [_TWO_ROWS])],
     [
         Mistake(
@@ -394,15 +378,14 @@ def _learner_cases(*settings: tuple[Episodes, int, int]) -> Cases:
 def _costly(case: Case) -> Case:
     """Make every value negative, the rewards whole and the discount 1."""
     case = Case(case, features=np.abs(case["features"]), weights=-np.abs(case["weights"]))
-    return Case(whole_rewards(case), gamma=1.0)
+    return Case(inputs.whole_rewards(case), gamma=1.0)
 
 
 _TWO = [(4, TERMINATED), (5, TERMINATED)]
 _LIMITED = [(3, TRUNCATED), (2, BOTH), (3, TRUNCATED)]
 
-LINEAR_DQN = Exercise(
-    MODEL["linear_dqn"],
-    "How can we hold the target still?",
+LINEAR_DQN = MODEL.exercise(
+    "linear_dqn",
     [
         Part("a buffer of one", _learner_cases(([(2, TERMINATED)], 1, 1), (_TWO, 1, 1))),
         Part("a longer buffer", _learner_cases(([(3, TERMINATED)], 2, 1), (_TWO, 4, 1))),
@@ -412,8 +395,7 @@ LINEAR_DQN = Exercise(
     [
         *slips.endings("next_state, terminated)"),
         slips.NO_DISCOUNT,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         Mistake(
             "Takes its targets from the online weights",
             "The frozen copy is unused, or is the same array as the weights, or is refreshed at "
@@ -470,9 +452,8 @@ def _windows(rewards: np.ndarray, n: int, gamma: float, terminated: bool) -> tup
 
 _THREE_REWARDS = Case(rewards=np.array([1.0, 2.0, 4.0]), n=2, gamma=0.5, terminated=True)
 
-SLIDING_WINDOWS = Exercise(
-    MODEL["sliding_windows"],
-    "Can a reward travel more than one step at a time?",
+SLIDING_WINDOWS = MODEL.exercise(
+    "sliding_windows",
     [
         Part("episodes that terminate", partial(_window_cases, terminated=True), [_THREE_REWARDS]),
         Part("time limits", partial(_window_cases, terminated=False)),
@@ -521,7 +502,7 @@ SLIDING_WINDOWS = Exercise(
         ),
     ],
     expect=_windows,
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -543,9 +524,8 @@ def _double_targets(online_values: Any, frozen_values: Any, **batch: Any) -> lis
 _ONLINE_VALUES = ("= frozen_values[", "= online_values[")
 _FROZEN_CHOOSES = ("online_values.argmax", "frozen_values.argmax")
 
-DOUBLE_DQN_TARGETS = Exercise(
-    MODEL["double_dqn_targets"],
-    "Why does a maximum overestimate?",
+DOUBLE_DQN_TARGETS = MODEL.exercise(
+    "double_dqn_targets",
     [Part("the targets", _double_cases)],
     [
         *_MASKING_MISTAKES,
@@ -567,9 +547,9 @@ DOUBLE_DQN_TARGETS = Exercise(
     ],
     expect=_double_targets,
     variations=[
-        negative("online_values", "frozen_values"),
+        inputs.negative("online_values", "frozen_values"),
         _tied("online_values"),
-        whole_rewards,
+        inputs.whole_rewards,
         _ALL_TERMINATE,
         _NONE_TERMINATE,
     ],

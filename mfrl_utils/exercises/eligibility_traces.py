@@ -10,16 +10,8 @@ from functools import partial
 import numpy as np
 
 from mfrl_utils.checks.authoring import inputs, slips
-from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import (
-    BOTH,
-    TERMINATED,
-    TRUNCATED,
-    Cases,
-    Ending,
-    at,
-    whole_rewards,
-)
+from mfrl_utils.checks.authoring.exercise import Mistake, Part
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Cases, Ending, at
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case, Script
 from mfrl_utils.engine.play import play, play_recorded
@@ -95,9 +87,8 @@ def _visit_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 _THREE_VISITS = Case(states=np.array([0, 1, 0]), n_states=3, gamma=1.0, lam=0.5)
 
-TRACE_FROM_VISITS = Exercise(
-    MODEL["trace_from_visits"],
-    "Which earlier states should a TD error change?",
+TRACE_FROM_VISITS = MODEL.exercise(
+    "trace_from_visits",
     [Part("the trace", _visit_cases, [_THREE_VISITS])],
     [
         _FADES_BY_LAMBDA,
@@ -131,9 +122,8 @@ def _trace_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 _FADING = Case(traces=np.array([1.0, 2.0, 0.0]), state=1, gamma=1.0, lam=0.5)
 
-ACCUMULATING_TRACE = Exercise(
-    MODEL["accumulating_trace"],
-    "How can we keep a trace without keeping the history?",
+ACCUMULATING_TRACE = MODEL.exercise(
+    "accumulating_trace",
     [Part("the new trace", _trace_cases, [_FADING])],
     [_FADES_BY_LAMBDA, _FADES_BY_GAMMA, _REPLACES, _ONLY_VISITED_FADES, _NEWEST_FADES],
     variations=_EXTREMES,
@@ -160,8 +150,7 @@ _EPISODE = Case(
     terminated=True,
 )
 _UPDATE_MISTAKES = [
-    slips.NO_STEP_SIZE,
-    slips.WRONG_DIRECTION,
+    *slips.STEP_SIZE,
     _FADES_BY_GAMMA,
     Mistake(
         "Fades by λ alone",
@@ -173,8 +162,6 @@ _UPDATE_MISTAKES = [
     _ONLY_VISITED_FADES,
     _NEWEST_FADES,
 ]
-
-
 _RECORDED_ENDINGS = [
     replace(slips.IGNORES_TERMINATION, edit=("reward if ends else ", "")),
     replace(
@@ -196,9 +183,8 @@ _STALE_TRACE = Mistake(
     edit=[(") * traces", ") * before"), ("target = ", "before = traces; target = ")],
 )
 
-OFFLINE_TD_LAMBDA = Exercise(
-    MODEL["offline_td_lambda"],
-    "When do the forward and backward views agree?",
+OFFLINE_TD_LAMBDA = MODEL.exercise(
+    "offline_td_lambda",
     [
         Part("episodes that terminate", _recorded_cases(terminated=True), [_EPISODE]),
         Part("episodes cut off by a time limit", _recorded_cases(terminated=False)),
@@ -225,7 +211,7 @@ OFFLINE_TD_LAMBDA = Exercise(
         ),
     ],
     expect=partial(play_recorded, td_lambda, update="offline"),
-    variations=[*_EXTREMES, whole_rewards],
+    variations=[*_EXTREMES, inputs.whole_rewards],
 )
 
 
@@ -252,9 +238,8 @@ _STEP = Case(
     terminated=False,
 )
 
-TD_LAMBDA_STEP = Exercise(
-    MODEL["td_lambda_step"],
-    "Why wait for the end of the episode?",
+TD_LAMBDA_STEP = MODEL.exercise(
+    "td_lambda_step",
     [
         Part("steps that go on", _step_cases(terminated=False), [_STEP]),
         Part("steps that terminate", _step_cases(terminated=True)),
@@ -317,9 +302,8 @@ def _clearing_only(condition: str) -> list[tuple[str, str]]:
     ]
 
 
-ONLINE_TD_LAMBDA = Exercise(
-    MODEL["online_td_lambda"],
-    "Why wait for the end of the episode?",
+ONLINE_TD_LAMBDA = MODEL.exercise(
+    "online_td_lambda",
     [
         Part("one episode", _learner_cases([TERMINATED], [TERMINATED])),
         Part("several episodes", _learner_cases([TERMINATED] * 2, [TERMINATED] * 3)),
@@ -346,12 +330,11 @@ ONLINE_TD_LAMBDA = Exercise(
         ),
     ],
     expect=lambda env, v, **arguments: play(td_lambda, env, v, **arguments),
-    variations=[at(lam=0.0), at(gamma=1.0, lam=1.0), whole_rewards],
+    variations=[at(lam=0.0), at(gamma=1.0, lam=1.0), inputs.whole_rewards],
 )
 
-REPLACING_TRACE_HISTORY = Exercise(
-    MODEL["replacing_trace_history"],
-    "Should every visit add to the trace?",
+REPLACING_TRACE_HISTORY = MODEL.exercise(
+    "replacing_trace_history",
     [Part("the traces", _visit_cases, [_THREE_VISITS])],
     [
         _FADES_BY_LAMBDA,
@@ -387,9 +370,8 @@ def _log_cases(rng: np.random.Generator) -> Iterator[Case]:
         )
 
 
-CREDIT_FROM_LOG = Exercise(
-    MODEL["credit_from_log"],
-    "Why wait for the end of the episode?",
+CREDIT_FROM_LOG = MODEL.exercise(
+    "credit_from_log",
     [Part("the mended function", _log_cases)],
     [_NEVER_CLEARS, _KEEPS_AFTER_LIMIT, _KEEPS_AFTER_END],
     variations=_EXTREMES,
@@ -400,9 +382,8 @@ def _dutch_cases(rng: np.random.Generator) -> Iterator[Case]:
     return (Case(case, **_rates(rng)) for case in _trace_cases(rng))
 
 
-DUTCH_TRACE = Exercise(
-    MODEL["dutch_trace"],
-    "Can an online method match a forward view exactly?",
+DUTCH_TRACE = MODEL.exercise(
+    "dutch_trace",
     [Part("the new trace", _dutch_cases, [Case(_FADING, alpha=0.25)])],
     [
         _FADES_BY_LAMBDA,
@@ -429,9 +410,8 @@ DUTCH_TRACE = Exercise(
     variations=[*_EXTREMES, at(alpha=1.0)],
 )
 
-TRUE_ONLINE_UPDATE = Exercise(
-    MODEL["true_online_update"],
-    "Can an online method match a forward view exactly?",
+TRUE_ONLINE_UPDATE = MODEL.exercise(
+    "true_online_update",
     OFFLINE_TD_LAMBDA.parts,
     [
         *_RECORDED_ENDINGS,

@@ -7,16 +7,8 @@ from typing import Any
 import numpy as np
 
 from mfrl_utils.checks.authoring import inputs, slips
-from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import (
-    BOTH,
-    TERMINATED,
-    TRUNCATED,
-    Cases,
-    Episodes,
-    at,
-    whole_rewards,
-)
+from mfrl_utils.checks.authoring.exercise import Mistake, Part
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Cases, Episodes, at
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case, Script
 from mfrl_utils.engine.play import play, play_recorded
@@ -93,9 +85,8 @@ def _n_step_return(v: np.ndarray, states: np.ndarray, t: int, **episode: Any) ->
     return library.n_step_returns(next_values=v[states[1:]], **episode)[t]
 
 
-N_STEP_RETURN = Exercise(
-    MODEL["n_step_return"],
-    "What lies between TD and Monte Carlo?",
+N_STEP_RETURN = MODEL.exercise(
+    "n_step_return",
     [
         Part(
             "windows that stop before the end",
@@ -155,7 +146,7 @@ N_STEP_RETURN = Exercise(
         ),
     ],
     expect=_n_step_return,
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -172,9 +163,8 @@ def _chain_cases(rng: np.random.Generator) -> Iterator[Case]:
         )
 
 
-EXPECTED_N_STEP_RETURN = Exercise(
-    MODEL["expected_n_step_return"],
-    "Why is a longer look-ahead less biased?",
+EXPECTED_N_STEP_RETURN = MODEL.exercise(
+    "expected_n_step_return",
     [Part("the expected return", _chain_cases)],
     [
         slips.NO_DISCOUNT,
@@ -218,9 +208,8 @@ def _learner_cases(*shapes: tuple[int, Episodes]) -> Cases:
 _ENDED = [(6, TERMINATED), (2, TERMINATED), (3, TERMINATED)]
 _LIMITED = [(5, TRUNCATED), (4, BOTH), (1, TRUNCATED)]
 
-N_STEP_TD = Exercise(
-    MODEL["n_step_td"],
-    "How do we learn from n-step returns?",
+N_STEP_TD = MODEL.exercise(
+    "n_step_td",
     [
         Part(
             "episodes that terminate",
@@ -231,8 +220,7 @@ N_STEP_TD = Exercise(
     [
         *slips.endings("=terminated"),
         replace(slips.NO_DISCOUNT, edit=("gamma=gamma", "gamma=1")),
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         Mistake(
             "Skips the short windows at the end",
             "The last n − 1 states never get a full window, but they still need their updates. "
@@ -260,7 +248,7 @@ N_STEP_TD = Exercise(
         ),
     ],
     expect=lambda env, v, **arguments: play(library.n_step_td, env, v, **arguments),
-    variations=[at(gamma=1.0, n=20), whole_rewards],
+    variations=[at(gamma=1.0, n=20), inputs.whole_rewards],
 )
 
 
@@ -276,9 +264,8 @@ def _n_step_update(
     return estimate + alpha * discounted_returns(td_errors[:n], gamma)[0]
 
 
-UPDATE_FROM_TD_ERRORS = Exercise(
-    MODEL["update_from_td_errors"],
-    "How is an n-step error made of TD errors?",
+UPDATE_FROM_TD_ERRORS = MODEL.exercise(
+    "update_from_td_errors",
     [Part("the mended update", _error_cases)],
     [
         replace(slips.NO_DISCOUNT, edit=("gamma**i * ", "")),
@@ -319,9 +306,8 @@ _DIVIDES = Mistake(
     edit=("*= 1 - lam", "/= 1 - lam"),
 )
 
-LAMBDA_WEIGHTS = Exercise(
-    MODEL["lambda_weights"],
-    "Must we choose one n?",
+LAMBDA_WEIGHTS = MODEL.exercise(
+    "lambda_weights",
     [Part("the weights", _weight_cases, [Case(steps=3, lam=0.9)])],
     [
         _DROPS_LEFTOVER,
@@ -352,9 +338,8 @@ def _lambda_returns(v: np.ndarray, states: np.ndarray, **episode: Any) -> np.nda
     return library.lambda_returns(next_values=v[states[1:]], **episode)
 
 
-LAMBDA_RETURN = Exercise(
-    MODEL["lambda_return"],
-    "Must we choose one n?",
+LAMBDA_RETURN = MODEL.exercise(
+    "lambda_return",
     [Part("the λ-return", _mixture_cases, [Case(_SMALL_EPISODE, t=0, lam=0.25, terminated=True)])],
     [
         *_PASSES_ON_WRONGLY,
@@ -363,7 +348,7 @@ LAMBDA_RETURN = Exercise(
         _DIVIDES,
     ],
     expect=lambda t, **episode: _lambda_returns(**episode)[t],
-    variations=[at(lam=0.0), at(lam=1.0), at(gamma=1.0), whole_rewards],
+    variations=[at(lam=0.0), at(lam=1.0), at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -372,9 +357,8 @@ def _share_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(weights=rng.permutation(shares) / 20, **_rates(rng, "gamma"))
 
 
-TD_ERROR_WEIGHTS = Exercise(
-    MODEL["td_error_weights"],
-    "How much does each TD error count?",
+TD_ERROR_WEIGHTS = MODEL.exercise(
+    "td_error_weights",
     [Part("the weights", _share_cases, [Case(weights=np.array([0.5, 0.3, 0.2]), gamma=0.5)])],
     [
         replace(slips.NO_DISCOUNT, edit=("gamma**i * ", "")),
@@ -399,9 +383,8 @@ def _episode_cases(terminated: bool) -> Cases:
     return lambda rng: (_episode(rng, length, terminated, "lam") for length in (1, 3, 7))
 
 
-ALL_LAMBDA_RETURNS = Exercise(
-    MODEL["all_lambda_returns"],
-    "Can we get every λ-return in one pass?",
+ALL_LAMBDA_RETURNS = MODEL.exercise(
+    "all_lambda_returns",
     [
         Part(
             "episodes that terminate",
@@ -450,14 +433,12 @@ def _offline_update(summed: bool, **episode: Any) -> np.ndarray:
     return play_recorded(library.offline_lambda_return, **episode, update=update)
 
 
-OFFLINE_LAMBDA_UPDATE = Exercise(
-    MODEL["offline_lambda_update"],
-    "How do we learn from λ-returns?",
+OFFLINE_LAMBDA_UPDATE = MODEL.exercise(
+    "offline_lambda_update",
     [_update_part("sequential updates", False), _update_part("summed updates", True)],
     [
         *_PASSES_ON_WRONGLY,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         Mistake(
             "Always updates sequentially",
             "A summed update measures every error against the table from before the episode.",
@@ -487,7 +468,7 @@ OFFLINE_LAMBDA_UPDATE = Exercise(
         ),
     ],
     expect=_offline_update,
-    variations=[at(lam=0.0), at(lam=1.0), whole_rewards],
+    variations=[at(lam=0.0), at(lam=1.0), inputs.whole_rewards],
 )
 
 EXERCISES = [

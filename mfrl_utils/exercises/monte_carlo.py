@@ -6,16 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from mfrl_utils.checks.authoring import inputs, slips
-from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import (
-    BOTH,
-    TERMINATED,
-    TRUNCATED,
-    Cases,
-    Ending,
-    at,
-    whole_rewards,
-)
+from mfrl_utils.checks.authoring.exercise import Mistake, Part
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Cases, Ending, at
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case, Lookup, Script
 from mfrl_utils.checks.comparison import Indices
@@ -45,9 +37,8 @@ _DROPS_LAST = Mistake(
     edit=[("np.empty", "np.zeros"), ("range(len(rewards))", "range(len(rewards) - 1)")],
 )
 
-EPISODE_RETURN = Exercise(
-    MODEL["episode_return"],
-    "What is a state worth?",
+EPISODE_RETURN = MODEL.exercise(
+    "episode_return",
     [Part("the return", _reward_cases, [_THREE_REWARDS])],
     [
         replace(slips.NO_DISCOUNT, edit=("gamma**t * ", "")),
@@ -66,7 +57,7 @@ EPISODE_RETURN = Exercise(
         ),
     ],
     expect=lambda rewards, gamma: discounted_returns(rewards, gamma)[0],
-    variations=[at(gamma=0.0), at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=0.0), at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -85,7 +76,7 @@ def _play_cases(*endings: Ending) -> Cases:
             yield _following(rng, ([0, 1], ending))
             yield _following(rng, ([0, 1, 1, 2, 0, 3], ending))
         # It is longer than the cap of 100 steps that an answer might set itself.
-        yield whole_rewards(_following(rng, ([0, 1, 2] * 35, endings[0])))
+        yield inputs.whole_rewards(_following(rng, ([0, 1, 2] * 35, endings[0])))
 
     return cases
 
@@ -95,9 +86,8 @@ def _played(env: Script, policy: Lookup) -> tuple[Indices, np.ndarray]:
     return Indices(states), rewards
 
 
-PLAY_EPISODE = Exercise(
-    MODEL["play_episode"],
-    "How do we collect experience?",
+PLAY_EPISODE = MODEL.exercise(
+    "play_episode",
     [
         Part("episodes that terminate", _play_cases(TERMINATED)),
         Part("time limits", _play_cases(TRUNCATED, BOTH)),
@@ -154,9 +144,8 @@ def _mean_cases(rng: np.random.Generator) -> Iterator[Case]:
     yield Case(mean=inputs.number(rng), sample=0, count=3)
 
 
-UPDATED_MEAN = Exercise(
-    MODEL["updated_mean"],
-    "How good is an average?",
+UPDATED_MEAN = MODEL.exercise(
+    "updated_mean",
     [Part("the new mean", _mean_cases, [Case(mean=3.0, sample=7.0, count=4)])],
     [
         Mistake(
@@ -188,9 +177,8 @@ UPDATED_MEAN = Exercise(
     ],
 )
 
-RETURNS_TO_GO = Exercise(
-    MODEL["returns_to_go"],
-    "How can one episode teach us about many states?",
+RETURNS_TO_GO = MODEL.exercise(
+    "returns_to_go",
     [Part("the returns", _reward_cases, [_THREE_REWARDS])],
     [
         slips.NO_DISCOUNT,
@@ -302,9 +290,8 @@ _LAST_VISIT = Mistake(
     ],
 )
 
-FIRST_VISIT_VALUES = Exercise(
-    MODEL["first_visit_values"],
-    "How can one episode teach us about many states?",
+FIRST_VISIT_VALUES = MODEL.exercise(
+    "first_visit_values",
     [
         Part("one episode", _batch_cases([[0, 1, 0]], [[0, 1, 1, 2, 0, 1]])),
         Part(
@@ -332,7 +319,7 @@ FIRST_VISIT_VALUES = Exercise(
         ),
     ],
     expect=_mean_returns(first_only=True),
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -361,9 +348,8 @@ _TWO_GAMES = Case(
     episodes=[(np.array([1, 0]), np.array([0.0, 1.0])), (np.array([1]), np.array([0.0]))], state=0
 )
 
-CHANCE_OF_WINNING = Exercise(
-    MODEL["chance_of_winning"],
-    "Is the first-visit estimate right on average?",
+CHANCE_OF_WINNING = MODEL.exercise(
+    "chance_of_winning",
     [Part("the mended function", _game_cases, [_TWO_GAMES])],
     [
         Mistake(
@@ -388,9 +374,8 @@ CHANCE_OF_WINNING = Exercise(
 
 _EACH_VISIT = "zip(states, returns_to_go(rewards, gamma=gamma))"
 
-EVERY_VISIT_VALUES = Exercise(
-    MODEL["every_visit_values"],
-    "Should we use every visit?",
+EVERY_VISIT_VALUES = MODEL.exercise(
+    "every_visit_values",
     FIRST_VISIT_VALUES.parts,
     [
         *_AVERAGING_MISTAKES,
@@ -434,9 +419,8 @@ def _trial_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(trials=[rng.integers(-6, 3, size) for size in sizes])
 
 
-TWO_AVERAGES = Exercise(
-    MODEL["two_averages"],
-    "What if the number of samples is random?",
+TWO_AVERAGES = MODEL.exercise(
+    "two_averages",
     [
         Part(
             "both averages",
@@ -488,9 +472,8 @@ def _learner_cases(*batches: Sequence[Route]) -> Cases:
 _SEVERAL = [([0, 1, 0, 2], TERMINATED), ([1, 2, 1, 0, 0], TERMINATED), ([2, 3], TERMINATED)]
 _LIMITED = [([0, 1, 0, 3], TRUNCATED), ([2, 1, 2, 0], BOTH), ([1, 0, 2], TRUNCATED)]
 
-MONTE_CARLO_EVALUATION = Exercise(
-    MODEL["monte_carlo_evaluation"],
-    "How good is a Blackjack strategy?",
+MONTE_CARLO_EVALUATION = MODEL.exercise(
+    "monte_carlo_evaluation",
     [
         Part("one episode", _learner_cases(_SEVERAL[:1], [([0, 1, 1, 2, 0, 3], TERMINATED)])),
         Part("several episodes", _learner_cases(_SEVERAL)),

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from mfrl_utils.checks.authoring import inputs, slips
-from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import Cases, Variation, at, scaled, whole_rewards
+from mfrl_utils.checks.authoring.exercise import Mistake, Part
+from mfrl_utils.checks.authoring.inputs import Cases, Variation, at, scaled
 from mfrl_utils.checks.authoring.learners import exposes, is_clear
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case
@@ -111,12 +111,11 @@ _ONE_ESTIMATE_ONLY = [
 ]
 
 
-IMPORTANCE_ESTIMATE = Exercise(
-    MODEL["importance_estimate"],
-    "What changes if we divide by the total weight?",
+IMPORTANCE_ESTIMATE = MODEL.exercise(
+    "importance_estimate",
     [_decision_part("the ordinary estimate", False), _decision_part("the weighted estimate", True)],
     [*_ONE_ESTIMATE_ONLY, _NO_WEIGHTS, _UPSIDE_DOWN, _TARGET_ALONE, _DROPS_ZEROS, _DIVIDES_BY_ZERO],
-    variations=[_seldom("target", 1e-12), _seldom("behaviour", 1e-3), whole_rewards],
+    variations=[_seldom("target", 1e-12), _seldom("behaviour", 1e-3), inputs.whole_rewards],
 )
 
 
@@ -128,9 +127,8 @@ def _stream_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 _THREE_SAMPLES = Case(weights=np.array([0.0, 2, 1]), returns=np.array([5.0, 1, 4]), initial=9.0)
 
-RUNNING_WEIGHTED_ESTIMATES = Exercise(
-    MODEL["running_weighted_estimates"],
-    "Can we update the estimates one sample at a time?",
+RUNNING_WEIGHTED_ESTIMATES = MODEL.exercise(
+    "running_weighted_estimates",
     [Part("the running estimate", _stream_cases, [_THREE_SAMPLES])],
     [
         replace(_DIVIDES_BY_ZERO, edit=("if total > 0", "if True")),
@@ -182,9 +180,8 @@ def _heavy(case: Case) -> Case:
 _SHARE_COUNT = ("/ counts[state]", "/ counts.sum()")
 _SKIP_ZEROS = ("counts[state] += 1", "if weight == 0: continue\n        counts[state] += 1")
 
-ORDINARY_STATE_MEANS = Exercise(
-    MODEL["ordinary_state_means"],
-    "Can we update the estimates one sample at a time?",
+ORDINARY_STATE_MEANS = MODEL.exercise(
+    "ordinary_state_means",
     [Part("the mended function", _record_cases)],
     [
         Mistake(
@@ -219,9 +216,8 @@ def _episode_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 _TAILS = "np.cumprod(ratios[::-1])[::-1]"
 
-TAIL_WEIGHTS = Exercise(
-    MODEL["tail_weights"],
-    "Why do we need no model?",
+TAIL_WEIGHTS = MODEL.exercise(
+    "tail_weights",
     [Part("the weights", _episode_cases)],
     [
         replace(
@@ -275,9 +271,8 @@ def _log_cases(rng: np.random.Generator, weighted: bool) -> Iterator[Case]:
         yield Case(case, **inputs.rates(rng, "gamma"), weighted=weighted)
 
 
-OFF_POLICY_VALUES = Exercise(
-    MODEL["off_policy_values"],
-    "How do we evaluate a policy from a log?",
+OFF_POLICY_VALUES = MODEL.exercise(
+    "off_policy_values",
     [
         Part("ordinary estimates", partial(_log_cases, weighted=False)),
         Part("weighted estimates", partial(_log_cases, weighted=True)),
@@ -325,7 +320,12 @@ OFF_POLICY_VALUES = Exercise(
             edit=("weights[t]", "[*weights, 1][t + 1]"),
         ),
     ],
-    variations=[at(gamma=1.0), whole_rewards, _seldom("target", 1e-6), _seldom("behaviour", 0.01)],
+    variations=[
+        at(gamma=1.0),
+        inputs.whole_rewards,
+        _seldom("target", 1e-6),
+        _seldom("behaviour", 0.01),
+    ],
 )
 
 
@@ -334,9 +334,8 @@ def _weight_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(weights=_ratios(rng, rng.permutation(present)))
 
 
-EFFECTIVE_EPISODES = Exercise(
-    MODEL["effective_episodes"],
-    "How many episodes is a weighted sample worth?",
+EFFECTIVE_EPISODES = MODEL.exercise(
+    "effective_episodes",
     [Part("the effective size", _weight_cases, [Case(weights=np.array([4.0, 0, 1, 1]))])],
     [
         Mistake(
@@ -374,9 +373,8 @@ def _large_ratios(case: Case) -> Case:
 _TWO_STEPS = Case(ratios=np.array([2.0, 0.5]), rewards=np.array([1.0, 8.0]), gamma=0.5)
 _RECURSION = "ratios[t] * (rewards[t] + gamma * tail)"
 
-PER_DECISION_RETURNS = Exercise(
-    MODEL["per_decision_returns"],
-    "Must every reward carry the whole product?",
+PER_DECISION_RETURNS = MODEL.exercise(
+    "per_decision_returns",
     [Part("the returns", _reward_cases, [_TWO_STEPS])],
     [
         slips.NO_DISCOUNT,
@@ -406,7 +404,7 @@ PER_DECISION_RETURNS = Exercise(
             edit=("return returns", "return returns * np.cumprod([1, *ratios[:-1]])"),
         ),
     ],
-    variations=[at(gamma=1.0), whole_rewards, _large_ratios],
+    variations=[at(gamma=1.0), inputs.whole_rewards, _large_ratios],
 )
 
 
@@ -419,9 +417,8 @@ def _window_part(name: str, expected: bool) -> Part:
     return Part(name, cases, [Case(ratios=np.array([7.0, 2, 3, 5]), n=2, expected=expected)])
 
 
-N_STEP_WEIGHTS = Exercise(
-    MODEL["n_step_weights"],
-    "Where does the product start and end?",
+N_STEP_WEIGHTS = MODEL.exercise(
+    "n_step_weights",
     [_window_part("Sarsa", False), _window_part("Expected Sarsa", True)],
     [
         Mistake(
@@ -525,7 +522,7 @@ def _control_cases(short: list[int], long: list[int], shown: list[Mistake]) -> C
     def cases(rng: np.random.Generator) -> Iterator[Case]:
         def costly() -> Case:
             case = draw(rng, long, [[0.1, 0.3, 0.6]] * 3)
-            return Case(whole_rewards(inputs.negative("q")(case)), gamma=1.0)
+            return Case(inputs.whole_rewards(inputs.negative("q")(case)), gamma=1.0)
 
         shares = [[0.3, 0.7], [0.4, 0.6], [0.45, 0.55]]
         for lengths in (short, long):
@@ -535,9 +532,8 @@ def _control_cases(short: list[int], long: list[int], shown: list[Mistake]) -> C
     return cases
 
 
-GREEDY_ACTION_VALUES = Exercise(
-    MODEL["greedy_action_values"],
-    "Can we find the best policy from a log?",
+GREEDY_ACTION_VALUES = MODEL.exercise(
+    "greedy_action_values",
     [
         Part("one episode", _control_cases([3], [5], _WRONG_STOPS)),
         Part(

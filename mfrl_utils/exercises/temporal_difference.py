@@ -8,16 +8,8 @@ from typing import Any
 import numpy as np
 
 from mfrl_utils.checks.authoring import inputs, slips
-from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
-from mfrl_utils.checks.authoring.inputs import (
-    BOTH,
-    TERMINATED,
-    TRUNCATED,
-    Cases,
-    Ending,
-    at,
-    whole_rewards,
-)
+from mfrl_utils.checks.authoring.exercise import Mistake, Part
+from mfrl_utils.checks.authoring.inputs import BOTH, TERMINATED, TRUNCATED, Cases, Ending, at
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Case, Lookup, Script
 from mfrl_utils.engine.play import play
@@ -45,13 +37,11 @@ _THREE_VISITS = Case(
     alpha=0.25,
 )
 
-CONSTANT_ALPHA_UPDATE = Exercise(
-    MODEL["constant_alpha_update"],
-    "What does a constant step size do to an average?",
+CONSTANT_ALPHA_UPDATE = MODEL.exercise(
+    "constant_alpha_update",
     [Part("the update", _visit_cases("returns", "alpha"), [_THREE_VISITS])],
     [
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         Mistake(
             "Works backwards through the episode",
             "With a constant step size the latest update weighs most, so the order matters when a "
@@ -96,9 +86,8 @@ def _episode_part(name: str, terminated: bool) -> Part:
     return Part(name, cases, [example])
 
 
-EPISODE_TD_ERRORS = Exercise(
-    MODEL["episode_td_errors"],
-    "Can an estimate stand in for the rest of the return?",
+EPISODE_TD_ERRORS = MODEL.exercise(
+    "episode_td_errors",
     [
         _episode_part("episodes that terminate", True),
         _episode_part("episodes cut off by a time limit", False),
@@ -141,7 +130,7 @@ EPISODE_TD_ERRORS = Exercise(
         ),
     ],
     expect=td_errors,
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -150,9 +139,8 @@ def _sum_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(td_errors=inputs.values(rng, steps), **inputs.rates(rng, "gamma"))
 
 
-PARTIAL_TD_SUMS = Exercise(
-    MODEL["partial_td_sums"],
-    "What do the TD errors of an episode add up to?",
+PARTIAL_TD_SUMS = MODEL.exercise(
+    "partial_td_sums",
     [Part("the sums", _sum_cases, [Case(td_errors=np.array([1.0, -1.0, 4.0]), gamma=0.5)])],
     [
         replace(slips.NO_DISCOUNT, edit=("weights * ", "")),
@@ -178,9 +166,8 @@ PARTIAL_TD_SUMS = Exercise(
 
 _THREE_ERRORS = Case(v=np.zeros(3), states=np.arange(3), td_errors=np.ones(3), alpha=1.0, gamma=0.9)
 
-MC_UPDATE_FROM_TD_ERRORS = Exercise(
-    MODEL["mc_update_from_td_errors"],
-    "What do the TD errors of an episode add up to?",
+MC_UPDATE_FROM_TD_ERRORS = MODEL.exercise(
+    "mc_update_from_td_errors",
     [Part("the update", _visit_cases("td_errors", "alpha", "gamma"), [_THREE_ERRORS])],
     [
         Mistake(
@@ -232,9 +219,8 @@ _ONE_STATE = Case(
     gamma=0.5,
 )
 
-BELLMAN_ERRORS = Exercise(
-    MODEL["bellman_errors"],
-    "Do TD errors vanish once the values are right?",
+BELLMAN_ERRORS = MODEL.exercise(
+    "bellman_errors",
     [Part("the errors", _mdp_cases, [_ONE_STATE])],
     [
         slips.NO_DISCOUNT,
@@ -267,7 +253,7 @@ BELLMAN_ERRORS = Exercise(
             ),
         ),
     ],
-    variations=[at(gamma=1.0), _deterministic, whole_rewards],
+    variations=[at(gamma=1.0), _deterministic, inputs.whole_rewards],
 )
 
 
@@ -296,9 +282,8 @@ def _td_zero(env: Script, policy: Lookup, v: np.ndarray, **arguments: Any) -> np
 _ENDED = [([0, 1, 1, 0, 2, 1], TERMINATED), ([2, 0, 1, 0], TERMINATED)]
 _LIMITED = [([0, 1, 0, 2], TRUNCATED), ([1, 2, 0], BOTH), ([2, 2, 1, 0], TRUNCATED)]
 
-TD_PREDICTION = Exercise(
-    MODEL["td_prediction"],
-    "Can we learn after every step?",
+TD_PREDICTION = MODEL.exercise(
+    "td_prediction",
     [
         Part("episodes that terminate", _learner_cases([([0, 1, 2], TERMINATED)], _ENDED)),
         Part("time limits", _learner_cases([([0, 1], TRUNCATED)], _LIMITED)),
@@ -306,8 +291,7 @@ TD_PREDICTION = Exercise(
     [
         *slips.endings(),
         slips.NO_DISCOUNT,
-        slips.NO_STEP_SIZE,
-        slips.WRONG_DIRECTION,
+        *slips.STEP_SIZE,
         Mistake(
             "Never moves on to the next state",
             "Every action is chosen for the start state, and every update lands on it.",
@@ -334,7 +318,7 @@ TD_PREDICTION = Exercise(
         ),
     ],
     expect=_td_zero,
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 # Steps as (state, next state, terminated). They repeat, and states differ in how often they occur.
@@ -370,9 +354,8 @@ def _sweep_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield Case(v=inputs.values(rng, size), **_batch(rng, steps, size), **rates)
 
 
-BATCH_TD_SWEEP = Exercise(
-    MODEL["batch_td_sweep"],
-    "Where do the two methods settle on a fixed batch?",
+BATCH_TD_SWEEP = MODEL.exercise(
+    "batch_td_sweep",
     [
         Part(
             "the sweep",
@@ -407,7 +390,7 @@ BATCH_TD_SWEEP = Exercise(
             edit=("alpha * ", "alpha / np.sum(states == state) * "),
         ),
     ],
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 
@@ -425,9 +408,8 @@ def _model_parts(example: Case, *rates: str) -> list[Part]:
     ]
 
 
-FIT_MODEL = Exercise(
-    MODEL["fit_model"],
-    "Which model does batch TD believe in?",
+FIT_MODEL = MODEL.exercise(
+    "fit_model",
     _model_parts(Case(_FOUR_STEPS, n_states=2)),
     [
         Mistake(
@@ -458,12 +440,11 @@ FIT_MODEL = Exercise(
             edit=("next_state] += 1", "next_state] = 1"),
         ),
     ],
-    variations=[whole_rewards],
+    variations=[inputs.whole_rewards],
 )
 
-CERTAINTY_EQUIVALENCE = Exercise(
-    MODEL["certainty_equivalence"],
-    "Which model does batch TD believe in?",
+CERTAINTY_EQUIVALENCE = MODEL.exercise(
+    "certainty_equivalence",
     _model_parts(Case(_FOUR_STEPS, n_states=2, gamma=0.75), "gamma"),
     [
         slips.NO_DISCOUNT,
@@ -484,7 +465,7 @@ CERTAINTY_EQUIVALENCE = Exercise(
             edit=("* onward", "* onward.T"),
         ),
     ],
-    variations=[at(gamma=1.0), whole_rewards],
+    variations=[at(gamma=1.0), inputs.whole_rewards],
 )
 
 EXERCISES = [

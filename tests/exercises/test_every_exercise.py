@@ -16,7 +16,7 @@ from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.recording import recordable
 from mfrl_utils.checks.report import as_text
 from mfrl_utils.checks.verdict import decide
-from tests.answers import cells_of, exercises, lesson_of, notebook
+from tests.answers import cells_of, exercises, lesson_of, notebook, source_lesson
 
 each_exercise = pytest.mark.parametrize("exercise", exercises())
 
@@ -119,3 +119,5 @@ def test_a_bug_handed_back_unmended_earns_nothing_and_is_named(exercise):
 def test_a_lesson_sets_its_exercises_in_the_order_of_their_module(lesson):
     topic = lesson[3:]
     assert exercises([lesson]) == [f"{topic}.{spec.name}" for spec in exercises_of(topic)]
+    for task in source_lesson(lesson).tasks:
+        assert not task.exercise or answer_key(task.exercise).label == task.label

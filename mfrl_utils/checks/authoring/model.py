@@ -4,12 +4,12 @@ import __future__
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mfrl_utils.checks.authoring.exercise import Mistake
+from mfrl_utils.checks.authoring.exercise import Exercise, Mistake, Part
 
 PACKAGED = Path("autograder", "material", "solutions")
 """Where a wheel or a Gradescope zip keeps the lessons' sources, beside this package."""
@@ -18,6 +18,7 @@ _CODE_CELL = re.compile(
     r"^```\{code-cell\}[^\n]*\n(?P<options>---\n.*?\n---\n|(?::[^\n]*\n)*)(?P<code>.*?)^```",
     re.DOTALL | re.MULTILINE,
 )
+_HEADING = re.compile(r"\n## (.+)")
 _SOLUTION_MARK = re.compile(r"^ *### (BEGIN|END) SOLUTION *\n", re.MULTILINE)
 _private_lessons: dict[str, list[str]] = {}
 
@@ -52,18 +53,19 @@ class ModelAnswers:
     def __init__(self, topic: str, lessons: list[str]) -> None:
         self._topic = topic
         self._cells: dict[str, str] = {}
+        self._sections: dict[str, str] = {}
         self._wrong: dict[tuple, Callable[..., Any]] = {}
         first_cells, needed = [], []
         for lesson in lessons:
-            cells = _CODE_CELL.findall(lesson)
-            first_cells += [code for _, code in cells[:1]]
-            for options, code in cells:
-                if _SOLUTION_MARK.search(code):
-                    code = _SOLUTION_MARK.sub("", code)
-                    self._cells |= dict.fromkeys(re.findall(r"(?m)^def (\w+)", code), code)
+            cells = list(_CODE_CELL.finditer(lesson))
+            first_cells += [cell["code"] for cell in cells[:1]]
+            for cell in cells:
+                code, marks = _SOLUTION_MARK.subn("", cell["code"])
+                if marks or re.search(r"\bgiven\b", cell["options"]):
                     needed.append(code)
-                elif re.search(r"\bgiven\b", options):
-                    needed.append(code)
+                for name in re.findall(r"(?m)^def (\w+)", code) if marks else []:
+                    self._cells[name] = code
+                    self._sections[name] = ["", *_HEADING.findall(lesson, 0, cell.start())][-1]
         code = "\n".join(needed)
         self.code = _imports_for(code, "\n".join(first_cells)) + code
         """All the answers, with the imports and the cells tagged `given` that they need."""
@@ -74,6 +76,12 @@ class ModelAnswers:
     def __getitem__(self, name: str) -> Callable[..., Any]:
         self.source(name)
         return self._namespace[name]
+
+    def exercise(
+        self, name: str, parts: Sequence[Part], mistakes: Sequence[Mistake], **options: Any
+    ) -> Exercise:
+        """Return the `Exercise` whose reference is this answer, in the section where it stands."""
+        return Exercise(self[name], self._sections[name], parts, mistakes, **options)
 
     def source(self, name: str, mistake: Mistake | None = None) -> str:
         """Return an answer cell as a student would have typed it, perhaps with a mistake.

@@ -49,6 +49,7 @@ IGNORES_TIME_LIMIT = Mistake(
     "A truncated episode is over, just as a terminated one is, and the next needs a reset.",
     edit=("if terminated or truncated", "if terminated"),
 )
+STEP_SIZE = (NO_STEP_SIZE, WRONG_DIRECTION)
 
 
 def endings(use: str = "if terminated else") -> list[Mistake]:
