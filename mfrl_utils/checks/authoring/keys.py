@@ -101,7 +101,8 @@ def answer_key(exercise: str, seed: int | None = None) -> Key:
         return recording.answer_key(exercise, seed)
     spec, earlier = find(exercise)
     # Statistical cases are slow, so when there are hidden ones, those take their place.
-    trials = [] if seed is not None and spec.draws else [*_exact_trials(exercise, None)]
+    visible = [] if seed is not None and spec.draws else _exact_trials(exercise, None)
+    trials = [replace(trial) for trial in visible]  # Copies, as every seed's key starts from these.
     if seed is not None:
         trials += _exact_trials(exercise, seed)
     trials += _judged_trials(exercise, seed, trials)
