@@ -25,6 +25,7 @@ dependencies:
   - python-tzdata
   - scipy>=1.13
   - threadpoolctl>=3.5
+  - tomlkit>=0.13
   - tqdm>=4.66
   - pip
   - pip:

@@ -1,70 +1,158 @@
-"""Making nbgrader's own commands and the Formgrader's buttons use the confined grader."""
+"""Making nbgrader's own commands, and so the Formgrader's buttons, agree with `mfrl`.
 
-import json
+Every nbgrader process in a course imports this, so the grader is imported only when it is needed.
+"""
+
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-import nbformat
+from nbconvert.exporters import HTMLExporter
+from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.exchange.default import ExchangeReleaseFeedback
+from nbgrader.plugins import CsvExportPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
-from traitlets import Unicode
+from nbgrader.utils import temp_attrs
 from traitlets.config import Config
 
-from autograder.batch.filing import file_outcome, plan_for
-from autograder.course import Course
-from autograder.files import digest
-from autograder.gradebook.ledger import open_ledger
-from autograder.gradebook.records import HandIn
-from autograder.grading.grader import grade_documents
-from autograder.grading.marked_copy import MARKER_ONLY
-from autograder.intake import read_document
+from autograder.errors import UserError
+from autograder.feedback.formgrader import show_offline
+
+_stock_start = Autograde.start
 
 
 def configure(config: Config, config_file: str) -> None:
     """Called by a course's `nbgrader_config.py`."""
-    config.CourseDirectory.root = config.ConfinedGrading.root = str(
-        Path(config_file).resolve().parent
-    )
-    # The first pass is the one that sees the submitted file; the second is left with nothing to do.
-    config.Autograde.sanitize_preprocessors = [f"{__name__}.ConfinedGrading"]
-    config.Autograde.autograde_preprocessors = []
-    config.GenerateFeedback.preprocessors = [
-        f"{__name__}.HideMarkerCells",
-        "nbgrader.preprocessors.GetGrades",
-        "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
-    ]
+    config.CourseDirectory.root = config.Mfrl.root = str(Path(config_file).resolve().parent)
+    # No setting replaces this class, and its own way takes only one notebook of the right name.
+    Autograde.start = _autograde  # type: ignore[method-assign]
+    config.Autograde.sanitize_preprocessors = [NeverUnconfined]
+    config.GenerateFeedback.exporter_class = FeedbackPage
+    config.ExchangeFactory.setdefault("release_feedback", ReleaseFeedback)
+    config.ExportApp.setdefault("plugin_class", Export)
+    show_offline(config)
 
 
-class ConfinedGrading(NbGraderPreprocessor):
-    """Replaces a submitted notebook with its graded, clean copy, and records the result."""
+def _open_course(config: Config) -> Any:
+    from autograder.course import Course
 
-    root = Unicode().tag(config=True)
+    return Course.open(Path(config.Mfrl.root))
+
+
+def _autograde(self: Autograde) -> None:
+    """Do what `mfrl grade` does, for the chosen students."""
+    if "root" not in self.config.Mfrl:  # One server may hold other courses too.
+        return _stock_start(self)
+
+    from autograder.batch.pools import InProcess
+    from autograder.batch.run import Request, grade
+    from autograder.batch.summary import closing_summary
+    from autograder.gradebook.ledger import open_ledger
+    from autograder.gradebook.results import results_of
+
+    chosen, excluded = self.coursedir.student_id, self.coursedir.student_id_exclude.split(",")
+
+    def includes(student: str) -> bool:
+        return student not in excluded and fnmatchcase(student, chosen)
+
+    try:
+        course = _open_course(self.config)
+        pattern = self.coursedir.assignment_id
+        names = [name for name in course.assignments if fnmatchcase(name, pattern)]
+        for name in [n for n in names if course.nbgrader.students_in("submitted", n)] or [pattern]:
+            with open_ledger(course) as ledger:
+                request = Request(assignment=name, force=self.force, includes=includes)
+                summary = grade(ledger, InProcess(), request)
+                self.log.info("\n".join(closing_summary(results_of(ledger, summary.rows), summary)))
+            if summary.refusals:
+                raise UserError(summary.refusals[0])
+    except UserError as error:
+        self.log.error(str(error))
+        raise NbGraderException(str(error)) from None
+
+
+class NeverUnconfined(NbGraderPreprocessor):
+    """Stops nbgrader from running a student's code itself, should it ever get so far."""
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
-        about, course = resources["nbgrader"], Course.open(Path(self.root))
-        path = Path(resources["metadata"]["path"], f"{about['notebook']}.ipynb")
-        data, plan = path.read_bytes(), plan_for(course, about["assignment"])
-        (outcome,) = grade_documents(plan, [read_document(data, path.name)])
-        with open_ledger(course) as ledger:
-            before = ledger.record(about["assignment"], about["student"])
-            if before and before.hand_in.content == digest(data):
-                hand_in = before.hand_in
-            else:
-                stamp = ledger.book.find_submission(about["assignment"], about["student"]).timestamp
-                when = f"{stamp.isoformat()}+00:00" if stamp else ""
-                hand_in = HandIn(
-                    about["student"],
-                    filename=path.name,
-                    submitted=when,
-                    content=digest(data),
-                    versions=[path.name],
-                )
-            notebook = file_outcome(ledger, plan, hand_in, outcome)
-        return nbformat.from_dict(json.loads(notebook)), resources
+        raise NbGraderException("This course is graded confined. Run `mfrl grade`.")
 
 
-class HideMarkerCells(NbGraderPreprocessor):
-    """Keeps rubrics and model answers out of nbgrader's own feedback."""
+class FeedbackPage(HTMLExporter):
+    """Gives the page of `mfrl export`: with any late penalty, and no total that is in doubt."""
 
-    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+    _results: dict[str, dict[str, Any]] | None = None
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
+        from autograder.feedback.student_page import feedback_page
+
+        about = resources["nbgrader"]
+        result = self._results_of(about["assignment"]).get(about["student"])
+        if result is None:  # nbgrader graded it, before the course was adopted.
+            return super().from_filename(filename, resources, **options)
+        page = feedback_page(result, result.assignment.tasks).decode()
+        return page, resources | {"output_extension": ".html"}
+
+    def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
+        from autograder.grading.marked_copy import MARKER_ONLY
+
         nb.cells = [cell for cell in nb.cells if MARKER_ONLY not in cell.metadata.get("tags", ())]
-        return nb, resources
+        return super().from_notebook_node(nb, resources, **options)
+
+    def _results_of(self, assignment: str) -> dict[str, Any]:
+        from autograder.gradebook.ledger import open_ledger
+        from autograder.gradebook.results import results
+
+        self._results = self._results or {}
+        if assignment not in self._results:
+            with open_ledger(_open_course(self.config)) as ledger:
+                found = results(ledger, assignment)
+                self._results[assignment] = {r.key[1]: r for r in found if r.assignment}
+        return self._results[assignment]
+
+
+class ReleaseFeedback(ExchangeReleaseFeedback):
+    """Leaves out the work that did not come through the exchange, and says how to return it."""
+
+    def start(self) -> None:
+        from autograder.inert import some
+
+        directory = self.coursedir
+        nbgrader, assignment = _open_course(self.config).nbgrader, directory.assignment_id
+        students = nbgrader.students_in("feedback", assignment)
+        students = [each for each in students if fnmatchcase(each, directory.student_id or "*")]
+        folders = {each: nbgrader.folder("feedback", each, assignment) for each in students}
+        elsewhere = [s for s in students if not (folders[s] / "submission_secret.txt").exists()]
+        if elsewhere:
+            self.log.warning(
+                f"The work of {some(elsewhere)} did not come through the exchange. To return its "
+                f"feedback, run `mfrl export {assignment}` and upload feedback.zip."
+            )
+        if not students or elsewhere != students:
+            excluded = ",".join([directory.student_id_exclude, *elsewhere])
+            with temp_attrs(directory, student_id_exclude=excluded):
+                super().start()
+
+
+class Export(CsvExportPlugin):
+    """`nbgrader export`, with today's late penalties and a word on where it differs from ours."""
+
+    def export(self, gradebook: Any) -> None:
+        from autograder.gradebook.ledger import open_ledger
+        from autograder.gradebook.results import results, store_penalties
+        from autograder.inert import some
+
+        with open_ledger(_open_course(self.config)) as ledger:
+            for name in sorted(ledger.course.assignments.keys() & set(ledger.graded_assignments())):
+                store_penalties(ledger, name)
+                differing = [
+                    result.student
+                    for result in results(ledger, name)
+                    if result.total is None or result.state.voided or not result.is_owner
+                ]
+                if differing:
+                    self.log.warning(
+                        f"In {name}, these rows are not final: {some(differing)}. nbgrader knows "
+                        "nothing of reviews, groups or voided questions. Use `mfrl export`."
+                    )
+        super().export(gradebook)

@@ -1,80 +1,113 @@
 """Filing one student's result: the files first, then the gradebook, so that a rerun finishes it."""
 
+from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from msgspec import convert
+from msgspec.structs import replace
+
+from autograder.batch.reading import File
 from autograder.course import Course
 from autograder.files import digest, json_bytes, write_atomically
-from autograder.gradebook.records import FAULT, HandIn, Record
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.records import Grading, HandIn, Record
 from autograder.grading.grader import Outcome, Plan
 from autograder.grading.marked_copy import marked_copy
-from autograder.sandbox import SandboxChoice
 
-if TYPE_CHECKING:  # Importing nbgrader takes seconds, which the workers can put to use.
-    from autograder.gradebook.ledger import Ledger
+_SECRET = "submission_secret.txt"
+_FOR_NBGRADER = ("timestamp.txt", _SECRET)
+"""By these, nbgrader sees that work has been graded, and returns feedback to its sender."""
 
 
-def plan_for(course: Course, lesson: str, *hidden: Path, sandbox: SandboxChoice = "auto") -> Plan:
-    """Return what a worker needs to grade one of the course's assignments."""
-    return Plan(
-        course.assignment(lesson),
-        course.seed,
-        course.settings.limits,
-        course.private_modules,
-        (course.root, *(path.resolve() for path in hidden)),
-        sandbox,
+def hand_in_of(files: list[File]) -> HandIn:
+    """Return the stored form of one or more versions that were handed in together."""
+    hand_in = convert(vars(files[0].upload), HandIn)
+    if helpers := helpers_of(files):
+        hand_in.helpers = digest(*chain.from_iterable(sorted(helpers.items())))
+    hand_in.versions = [file.upload.filename for file in files]
+    hand_in.content = digest(*(f.data() for f in files)) if files[1:] else files[0].content
+    return hand_in
+
+
+def helpers_of(files: list[File]) -> dict[str, bytes]:
+    return {path: data for file in files for path, data in file.document.helpers.items()}
+
+
+def file_outcome(ledger: Ledger, plan: Plan, decided: Record, outcome: Outcome) -> None:
+    """Save a result, and write its notebook for the Formgrader."""
+    course, name, student = ledger.course, decided.assignment, decided.student
+    before = ledger.record(name, student)
+    record = replace(
+        decided,
+        outcome=Grading.of(outcome),
+        plan=plan.fingerprint,
+        checks=course.checks_fingerprint(name),
+        folder=course.submitted_fingerprint(student, name),
+        changes=_changes(before, decided.hand_in, outcome) if before else [],
+        stale_marks=[],
     )
-
-
-def file_outcome(ledger: "Ledger", plan: Plan, hand_in: HandIn, outcome: Outcome) -> bytes:
-    """Save a result, and return its notebook for `autograded/`, which is written too."""
-    assignment, course = plan.assignment, ledger.course
-    before = ledger.record(assignment.name, hand_in.student)
-    record = Record(assignment.name, hand_in, outcome, plan=plan.fingerprint)
-    record.version, record.roster_name = assignment.version, before.roster_name if before else ""
-    if before and before.outcome:
-        record.changes = _changes(before, hand_in, outcome)
-        if before.hand_in == hand_in and not before.problem.startswith(FAULT):
-            record.problem = before.problem
-    notebook = json_bytes(marked_copy(assignment, outcome, record.doubts + record.repairs))
-    folder = course.folder("autograded", hand_in.student, assignment.name)
-    write_atomically(folder / f"{assignment.notebook}.ipynb", notebook)
-    stamp = course.folder("submitted", hand_in.student, assignment.name) / "timestamp.txt"
-    if stamp.exists():  # nbgrader compares the two to see whether it has been graded.
-        write_atomically(folder / stamp.name, stamp.read_bytes())
-    ledger.forget("", hand_in.student)  # Any unreadable file of no known lesson is superseded.
+    notebook = json_bytes(marked_copy(plan.assignment, outcome, record.doubts + record.repairs))
+    folder = course.folder("autograded", student, name)
+    write_atomically(folder / f"{plan.assignment.notebook}.ipynb", notebook)
+    for path in map(course.folder("submitted", student, name).joinpath, _FOR_NBGRADER):
+        if path.is_file() and not path.is_symlink():
+            write_atomically(folder / path.name, path.read_bytes())
+        else:
+            (folder / path.name).unlink(missing_ok=True)
+    ledger.forget("", student)  # Any unreadable file of no known assignment is superseded.
     ledger.save(record, before)
-    return notebook
 
 
 def keep_files(
-    course: Course, lesson: str, hand_in: HandIn, files: list[tuple[str, bytes]]
+    course: Course,
+    record: Record,
+    versions: list[tuple[str, bytes]],
+    helpers: Mapping[str, bytes],
 ) -> bool:
     """Copy a submission into `submitted/`, and say if that was new. The old goes to `replaced/`."""
-    folder, notebook = (
-        course.folder("submitted", hand_in.student, lesson),
-        course.assignments[lesson].notebook,
-    )
-    wanted = {}
-    for k, (filename, data) in enumerate(files):
-        suffix = ".py" if filename.lower().endswith(".py") else ".ipynb"
-        wanted[f"{notebook}{f'-{k + 1}' if k else ''}{suffix}"] = data
-    if hand_in.time:
-        wanted["timestamp.txt"] = hand_in.time.strftime("%Y-%m-%d %H:%M:%S.%f %z").encode()
-    for path in filter(Path.is_file, list(folder.glob("*"))):
-        if (data := path.read_bytes()) != wanted.get(path.name):
-            attic = course.folder("replaced", hand_in.student, lesson)
-            write_atomically(attic / f"{digest(data)[:8]}-{path.name}", data)
+    folder = course.folder("submitted", record.student, record.assignment)
+    wanted = {folder / name: data for name, data in helpers.items()}
+    for number, (filename, data) in enumerate(versions, 1):
+        wanted[folder / _kept_name(course, record, filename, number)] = data
+    if record.hand_in.submitted:
+        wanted[folder / "timestamp.txt"] = timestamp(record.hand_in)
+    for path in filter(Path.is_file, list(folder.rglob("*"))):
+        if path.name != _SECRET and (data := path.read_bytes()) != wanted.get(path):
+            _to_replaced(course, record, path.name, data)
             path.unlink()
-    absent = [name for name in wanted if not (folder / name).exists()]
-    for name in absent:
-        write_atomically(folder / name, wanted[name])
+    absent = [path for path in wanted if not path.exists()]
+    for path in absent:
+        write_atomically(path, wanted[path])
     return bool(absent)
 
 
+def keep_attempt(course: Course, record: Record, file: File) -> None:
+    """Keep a file that does not count, in case a person chooses it."""
+    _to_replaced(course, record, _kept_name(course, record, file.upload.filename), file.data())
+
+
+def timestamp(hand_in: HandIn) -> bytes:
+    return f"{hand_in.submitted:%Y-%m-%d %H:%M:%S.%f %z}".encode()
+
+
+def _kept_name(course: Course, record: Record, filename: str, number: int = 1) -> str:
+    notebook = course.assignments[record.assignment].notebook
+    suffix = ".py" if filename.lower().endswith(".py") else ".ipynb"
+    return f"{notebook}{suffix}" if number == 1 else f"{notebook}-{number}{suffix}"
+
+
+def _to_replaced(course: Course, record: Record, name: str, data: bytes) -> None:
+    folder = course.folder("replaced", record.student, record.assignment)
+    if not (path := folder / f"{digest(data)[:8]}-{name}").exists():
+        write_atomically(path, data)
+
+
 def _changes(before: Record, hand_in: HandIn, outcome: Outcome) -> list[str]:
-    assert before.outcome
-    cause = "the check changed" if before.hand_in.content == hand_in.content else "new work"
+    if before.outcome is None:
+        return []
+    same = (before.hand_in.content, before.hand_in.helpers) == (hand_in.content, hand_in.helpers)
+    cause = "the check changed" if same else "new work"
     old = {name: score.points for name, score in before.outcome.scores.items()}
     changes = [
         f"{name}: {old[name]:g} → no longer graded" for name in old.keys() - outcome.scores.keys()

@@ -1,29 +1,47 @@
 """`mfrl grade`: a class's files into the gradebook, skipping what is already there."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from msgspec import structs
+from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
 
-from autograder.batch.filing import file_outcome, keep_files, plan_for
-from autograder.batch.pools import Pool
-from autograder.batch.selection import Choice, choose, choose_filed, common_lessons, fault
-from autograder.course import Course
+from autograder.batch import filing
+from autograder.batch.plans import plan_for, verify
+from autograder.batch.pools import Arguments, InProcess
+from autograder.batch.reading import Problem, Reader
+from autograder.batch.resubmission import Source, decide, is_older
+from autograder.batch.selection import Choice, choose, common_assignments
 from autograder.errors import UserError
-from autograder.files import digest
-from autograder.gradebook.records import FAULT, HandIn, Record
+from autograder.files import write_atomically
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.records import HandIn, Record
+from autograder.gradebook.results import store_penalties, unknown_students
+from autograder.gradebook.roll import apply_roster, call_roll
+from autograder.gradebook.students import folded
 from autograder.grading.grader import Plan, best_of, grade_documents
-from autograder.inert import encodable, safe_name
-from autograder.intake import Unreadable, read_document
-from autograder.platforms import Roster, collect
+from autograder.inert import safe_name
+from autograder.intake import Unreadable
+from autograder.platforms import Roster, Upload, collect, collect_student
 from autograder.sandbox import SandboxChoice
 
-if TYPE_CHECKING:  # Importing nbgrader takes seconds, which the workers can put to use.
-    from autograder.gradebook.ledger import Ledger
+
+@dataclass(frozen=True)
+class Request:
+    paths: Sequence[Path] = ()
+    """With none, the work in `submitted/` is graded."""
+    assignment: str | None = None
+    roster: Roster | None = None
+    sandbox: SandboxChoice = "auto"
+    force: bool = False
+    """Grade also what has not changed."""
+    includes: Callable[[str], bool] = lambda student: True
+    """Whose work in `submitted/` to grade."""
 
 
 @dataclass
@@ -31,204 +49,248 @@ class Summary:
     """What a run did."""
 
     rows: set[tuple[str, str]] = field(default_factory=set)
-    """The (lesson, student) of everything that it looked at."""
+    """The (assignment, student) of everything that it looked at."""
     graded: set[tuple[str, str]] = field(default_factory=set)
     """Those that it had to grade."""
     notices: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    """Why the work on some assignment was left untouched."""
 
 
-class Batch:
-    """The files of one run, each matched to a student and an assignment."""
-
-    ledger: "Ledger"
-    _under_way: set[str]
-    """The assignments that had results before this run."""
-
-    def __init__(
-        self,
-        course: Course,
-        paths: Sequence[Path],
-        *,
-        lesson: str | None,
-        sandbox: SandboxChoice = "auto",
-    ) -> None:
-        self.course, self.paths = course, paths
-        self.assignments = (
-            [self.course.assignment(lesson)] if lesson else list(self.course.assignments.values())
-        )
-        self.plans = {
-            a.name: plan_for(self.course, a.name, *paths, sandbox=sandbox) for a in self.assignments
-        }
-        self.summary = Summary()
-        submitted, resolved = course.root / "submitted", {path.resolve() for path in paths}
-        self.filed = resolved == {submitted}
-        if not self.filed and any(path.is_relative_to(submitted) for path in resolved):
-            raise UserError(f"To grade what is in {submitted}, give no PATH.")
-        uploads = collect(paths, timezone=course.settings.timezone, skip=course.root)
-        if self.filed:
-            self.choices = choose_filed(uploads, self.assignments)
-            self.summary.notices += [] if lesson else course.set_aside.values()
-        else:
-            self.choices = choose(uploads, self.assignments, len(resolved))
-        self.choices.sort(key=lambda choice: choice.lesson)  # A worker keeps one assignment warm.
-
-    def warm_up(self, pool: Pool) -> None:
-        """Have workers get ready for the first assignment."""
-        readable = [choice.lesson for choice in self.choices if not choice.problem]
-        for _ in readable[: pool.workers]:
-            pool.start(grade_documents, self.plans[readable[0]], [])
-
-    def run(self, ledger: "Ledger", pool: Pool) -> Summary:
-        self.ledger, choices = ledger, self.choices
-        self._under_way = {name for name in self.plans if ledger.has_records(name)}
+def grade(ledger: Ledger, pool: InProcess, request: Request) -> Summary:
+    batch = _Batch(ledger, pool, request)
+    with closing(Reader()) as reader:
+        choices = batch.downloaded(reader) if batch.paths else batch.submitted(reader)
+        by_assignment = defaultdict(list)
+        for choice in choices:
+            by_assignment[choice.assignment or batch.likely_assignment(choice)].append(choice)
         with tqdm(total=len(choices), unit=" submissions", leave=False, disable=None) as bar:
-            for (plan, hand_in), result in pool.run(grade_documents, self._jobs(choices, bar)):
-                lesson = plan.assignment.name
-                if isinstance(result, UserError) and not isinstance(result, Unreadable):
-                    raise result
-                if isinstance(result, BaseException):
-                    self._file_problem(lesson, hand_in, fault(result))
-                else:
-                    with self._sparing_others(lesson, hand_in):
-                        file_outcome(ledger, plan, hand_in, best_of(result, hand_in.versions))
-                        self.summary.graded.add((lesson, safe_name(hand_in.student)))
-                bar.update()
-        self._note_lookalikes()
-        return self.summary
+            for name in sorted(by_assignment):  # A worker keeps one assignment warm.
+                batch.grade(name, by_assignment[name], bar)
+    batch.conclude(common_assignments(choices))
+    return batch.summary
 
-    def call_roll(self, roster: Roster) -> None:
-        """Give a `missing` row to each student with no work, and note who is not on the roster."""
-        common = common_lessons(self.choices)
-        for lesson in sorted({lesson for lesson, _ in self.summary.rows} - {""}):
-            present, had_roll = set(), False
-            for record in list(self.ledger.records(lesson=lesson)):
-                hand_in = record.hand_in
-                if not (record.outcome or record.problem):
-                    self.ledger.forget(lesson, hand_in.student)
-                    had_roll = True
-                elif person := roster.find(hand_in.student, hand_in.name):
-                    present.add(person.id)
-                    if person.name not in ("", record.name):
-                        self.ledger.rename(record, person.name)
-                else:
-                    who = f"{hand_in.student} {hand_in.name}".strip()
-                    self.summary.notices.append(
-                        f"{who} handed in {lesson} but is not on the roster."
-                    )
-            for person in roster.people if had_roll or lesson in common else ():
-                if person.id not in present and not self.ledger.record(lesson, person.id):
-                    self.ledger.save(Record(lesson, HandIn(person.id, person.name)), None)
-                    if lesson in common or self.filed:
-                        self.summary.rows.add((lesson, safe_name(person.id)))
-            self.ledger.db.commit()
+
+def regrade(
+    ledger: Ledger,
+    pool: InProcess,
+    assignment: str,
+    records: Sequence[Record],
+    sandbox: SandboxChoice,
+    reason: str,
+) -> Summary:
+    """Grade these records again, or with none, all of the assignment's."""
+    name, chosen = ledger.course.assignment(assignment).name, {r.student for r in records}
+    folders = {safe_name(student) for student in chosen}
+
+    def includes(student: str) -> bool:
+        return student in folders or not folders
+
+    summary = grade(ledger, pool, Request((), name, None, sandbox, True, includes))
+    if not summary.refusals:
+        for student in sorted(chosen) or [""]:
+            ledger.log(name, student, "regraded", reason)
+    return summary
+
+
+class _Batch:
+    def __init__(self, ledger: Ledger, pool: InProcess, request: Request) -> None:
+        self.ledger, self.course, self.pool, self.request = ledger, ledger.course, pool, request
+        self.summary = Summary(notices=list(self.course.catalogue.notices))
+        self.paths = self._outside_the_course(request.paths)
+        self.under_way = ledger.graded_assignments()
+        if request.assignment:
+            self.assignments = [self.course.assignment(request.assignment)]
+        else:
+            self.assignments = list(self.course.assignments.values())
+            self.summary.notices += self.course.set_aside.values()
+
+    def _outside_the_course(self, paths: Sequence[Path]) -> Sequence[Path]:
+        resolved = {path.resolve() for path in paths}
+        submitted = self.course.root / self.course.nbgrader.directory.submitted_directory
+        if resolved == {submitted}:
+            return ()
+        if any(path == self.course.root or path.is_relative_to(submitted) for path in resolved):
+            raise UserError(f"To grade what the course in {self.course.root} has, give no PATH.")
+        return paths
+
+    def downloaded(self, reader: Reader) -> list[Choice]:
+        uploads = collect(self.paths, timezone=self.course.settings.timezone, skip=self.course.root)
+        broken = [] if self.request.assignment else self.course.catalogue.handed_out
+        downloads = len({path.resolve() for path in self.paths})
+        return choose(reader, self._respelled(uploads), [*self.assignments, *broken], downloads)
+
+    def _respelled(self, uploads: list[Upload]) -> Iterator[Upload]:
+        """Make one student of jdoe and JDoe, as many disks would."""
+        known = {filed_id for student in self.ledger.students for filed_id in student.ids}
+        spellings = {folded(filed_id): filed_id for filed_id in sorted(known)}
+        for upload in uploads:
+            student = spellings.setdefault(folded(upload.student), upload.student)
+            yield upload if upload.student in known else replace(upload, student=student)
+
+    def submitted(self, reader: Reader) -> list[Choice]:
+        """There the folders say whose work it is, and on what."""
+        choices = []
+        for assignment in self.assignments:
+            folders = self.course.nbgrader.students_in("submitted", assignment.name)
+            for student in filter(self.request.includes, folders):
+                uploads = self._submitted_by(student, assignment.name)
+                for choice in choose(reader, uploads, [assignment]):
+                    choices.append(replace(choice, assignment=assignment.name))
+        in_scope = [a.name for a in self.assignments] if self.request.assignment else self.under_way
+        for name in in_scope:
+            students = filter(self.request.includes, self.ledger.filed_ids(name))
+            self.summary.rows |= {(name, student) for student in students}
+        if not (choices or self.summary.rows):
+            raise UserError("The course has no submissions yet. Give the PATH of some.")
+        return choices
+
+    def _submitted_by(self, student: str, assignment: str) -> list[Upload]:
+        folder = self.course.nbgrader.folder("submitted", student, assignment)
+        record = self.ledger.record(assignment, student)  # Its id may not suit a folder's name.
+        given_id = record.student if record else student
+        return collect_student(folder, given_id, self.course.settings.timezone)
+
+    def likely_assignment(self, choice: Choice) -> str:
+        """Place an unreadable file with the file that it replaces."""
+        if len(self.assignments) == 1:
+            return self.assignments[0].name
+        earlier = self.ledger.records(student=safe_name(choice.upload.student))
+        same = [r.assignment for r in earlier if r.hand_in.filename == choice.upload.filename]
+        return same[0] if len(same) == 1 and same[0] in self.course.assignments else ""
+
+    def grade(self, name: str, choices: list[Choice], bar: Any) -> None:
+        try:
+            plan = self._sound_plan(name, choices) if name else None
+        except UserError as error:
+            self.summary.refusals.append(f"Nothing of {name} was graded or changed. {error}")
+            bar.update(len(choices))
+            return
+        for record, result in self.pool.run(grade_documents, self._jobs(name, plan, choices, bar)):
+            assert plan
+            if isinstance(result, UserError) and not isinstance(result, Unreadable):
+                raise result
+            if isinstance(result, BaseException):
+                self._file_problem(name, record.hand_in, Problem.of(result))
+            else:
+                with self._sparing_others(name, record.hand_in):
+                    outcome = best_of(result, record.hand_in.versions)
+                    filing.file_outcome(self.ledger, plan, record, outcome)
+                    self.summary.graded.add((name, safe_name(record.student)))
+            bar.update()
+
+    def _sound_plan(self, name: str, choices: list[Choice]) -> Plan:
+        plan = plan_for(self.course, name, *self.paths, sandbox=self.request.sandbox)
+        if any(not choice.problem for choice in choices):
+            verify(self.ledger, plan, self.pool)
+        self.ledger.register(plan.assignment)
+        return plan
+
+    def _jobs(
+        self, name: str, plan: Plan | None, choices: list[Choice], bar: Any
+    ) -> Iterator[tuple[Record, Arguments]]:
+        for choice in choices:
+            hand_in, record = filing.hand_in_of(choice.files), None
+            self.summary.rows.add((name, safe_name(hand_in.student)))
+            if choice.problem:
+                self._file_problem(name, hand_in, choice.problem)
+            elif plan:
+                with self._sparing_others(name, hand_in):
+                    record = self._take_in(plan, choice, hand_in)
+            if record:
+                yield record, (plan, [file.document for file in choice.files])
+            else:
+                bar.update()
+
+    def _take_in(self, plan: Plan, choice: Choice, hand_in: HandIn) -> Record | None:
+        """Keep the files. Return the record to give an outcome to, unless its own is current."""
+        course, name = self.course, choice.assignment
+        before = self.ledger.record(name, hand_in.student)
+        hand_in.notes = choice.notes
+        hand_in.doubts = choice.doubts + self._doubts_about_assignment(choice, before)
+        source: Source = "stray" if choice.stray else "download" if self.paths else "course"
+        decision = decide(before or Record(name, hand_in), hand_in, source, plan.fingerprint)
+        record = self._with_attempts(decision.record, choice, decision.action == "ignore")
+
+        must_grade = self.request.force or decision.action in ("regrade", "replace")
+        if decision.action == "ignore":
+            self.summary.notices.append(
+                f"{record.student}'s grade for {name} is kept: {decision.why_ignored}"
+            )
+        elif self.paths:
+            versions = [(file.upload.filename, file.data()) for file in choice.files]
+            # A run that was cut short may have left other work there than the gradebook knows of.
+            must_grade |= filing.keep_files(
+                course, record, versions, filing.helpers_of(choice.files)
+            )
+        elif record.hand_in.submitted not in (None, hand_in.submitted):  # An attempt was restored.
+            stamp = course.folder("submitted", record.student, name) / "timestamp.txt"
+            write_atomically(stamp, filing.timestamp(record.hand_in))
+        if decision.action != "ignore":
+            has_copy = any(course.folder("autograded", record.student, name).glob("*.ipynb"))
+            if must_grade or not has_copy:
+                return record
+            record.folder = course.submitted_fingerprint(record.student, name)
+        if record != before:
+            self.ledger.save(record, before)
+        return None
+
+    def _with_attempts(self, record: Record, choice: Choice, is_ignored: bool) -> Record:
+        known = {attempt.content: attempt for attempt in record.attempts}
+        for file in (*choice.earlier, *choice.files):
+            attempt = filing.hand_in_of([file])
+            if not self.paths:  # Only the record knows how it came.
+                facts = {"content": file.content, "versions": attempt.versions}
+                attempt = structs.replace(record.hand_in, notes=[], doubts=[], **facts)
+            known.setdefault(file.content, attempt)
+        for file in choice.earlier + (choice.files if is_ignored else []):
+            filing.keep_attempt(self.course, record, file)
+        return structs.replace(record, attempts=list(known.values()))
+
+    def _doubts_about_assignment(self, choice: Choice, before: Record | None) -> list[str]:
+        name, student = choice.assignment, choice.upload.student
+        if not (before and before.outcome):
+            is_odd = choice.stray and name in self.under_way
+            return ["It came in the download of another assignment."] if is_odd else []
+        if self.request.assignment or not self.paths:
+            return []
+        if before.hand_in.content == filing.hand_in_of(choice.files).content:
+            return []
+        homeworks = choice.files[0].also_answers & self.course.settings.assignments.keys() - {name}
+        return [
+            f"It replaces graded work, and also answers {other}. If it is meant for that, choose "
+            f"the earlier attempt here, and grade this file with --lesson {other}."
+            for other in sorted(homeworks)
+            if not ((record := self.ledger.record(other, student)) and record.outcome)
+        ]
 
     @contextmanager
-    def _sparing_others(self, lesson: str, hand_in: HandIn) -> Iterator[None]:
-        """Make a fault one student's problem, unless it lies with the course or its storage."""
-        from sqlalchemy.exc import DatabaseError
-
-        self.ledger.register(self.course.assignments[lesson])
+    def _sparing_others(self, name: str, hand_in: HandIn) -> Iterator[None]:
+        """Make a fault one student's problem, unless it lies with the course's storage."""
         try:
             yield
         except (OSError, DatabaseError):
             raise
         except Exception as error:
-            self.ledger.db.rollback()
-            self._file_problem(lesson, hand_in, fault(error))
+            self.ledger.rollback()
+            self._file_problem(name, hand_in, Problem.of(error))
 
-    def _jobs(self, choices: list[Choice], bar: Any) -> Iterator[tuple[Any, tuple[Any, ...]]]:
-        for choice in choices:
-            hand_in, job = HandIn.of(choice.uploads[0]), None
-            if choice.problem:
-                self._file_problem(self._likely_lesson(choice), hand_in, choice.problem)
-            else:
-                with self._sparing_others(choice.lesson, hand_in):
-                    job = self._job(choice, self.plans[choice.lesson])
-            if job:
-                yield job
-            else:
-                bar.update()
+    def _file_problem(self, name: str, hand_in: HandIn, problem: Problem) -> None:
+        before = self.ledger.record(name, hand_in.student)
+        kept = before if before and before.outcome else Record(name, hand_in)
+        if not is_older(hand_in, kept.hand_in):
+            at_fault = "grader" if problem.is_graders_fault else "file"
+            self.ledger.save(structs.replace(kept, problem=problem.text, at_fault=at_fault), before)
 
-    def _job(self, choice: Choice, plan: Plan) -> tuple[Any, tuple[Any, ...]] | None:
-        lesson, student = choice.lesson, choice.student
-        self.summary.rows.add((lesson, safe_name(student)))
-        # In this order, a tie between two versions falls the same way at every regrade.
-        files = sorted(((u.filename, u.read()) for u in choice.uploads), key=lambda file: file[1])
-        hand_in = HandIn.of(
-            choice.uploads[0],
-            content=digest(*(data for _, data in files)),
-            notes=choice.notes,
-            doubts=choice.doubts,
-            versions=[name for name, _ in files],
-        )
-        before, settled = self.ledger.record(lesson, student), False
-        if before and before.outcome:
-            old = before.hand_in
-            if old.content != hand_in.content and (why := _superseded(hand_in, old, choice.stray)):
-                self.summary.notices.append(f"{student}'s grade for {lesson} is kept: {why}")
-                return None
-            hand_in = self._with_history(hand_in, old, choice.stray)
-            if (
-                before.problem
-                and old.content == hand_in.content
-                and not (self.filed or choice.stray)
-            ):
-                self.ledger.save(replace(before, problem=""), before)
-            copy = self.course.folder("autograded", student, lesson)
-            same = (old, before.plan) == (hand_in, plan.fingerprint)
-            settled = same and not before.problem.startswith(FAULT) and any(copy.glob("*.ipynb"))
-        elif choice.stray and lesson in self._under_way:
-            hand_in.doubts.append("It came in the download of another assignment.")
-        # A run that was cut short may have left other work there than the gradebook knows of.
-        replaced = not self.filed and keep_files(self.course, lesson, hand_in, files)
-        if settled and not replaced:
-            return None
-        return (plan, hand_in), (plan, [read_document(data, name) for name, data in files])
-
-    def _with_history(self, new: HandIn, old: HandIn, stray: bool) -> HandIn:
-        """Keep what the platform or a person said about this work, where the new copy lacks it."""
-        if old.content == new.content:
-            if self.filed or stray or new.platform == "folder" != old.platform:
-                return old
-            return replace(new, late_percent=old.late_percent)
-        if self.filed and new.time == old.time:  # The file was mended by hand.
-            return replace(
-                old, content=new.content, notes=new.notes, doubts=new.doubts, versions=new.versions
-            )
-        return new
-
-    def _likely_lesson(self, choice: Choice) -> str:
-        """Place an unreadable file with the rest of its batch, or with the file it replaces."""
-        earlier = self.ledger.records(student=safe_name(choice.student))
-        name = choice.uploads[0].filename
-        same = [r.lesson for r in earlier if r.hand_in.filename == name and r.lesson in self.plans]
-        only = self.assignments[0].name if len(self.assignments) == 1 else ""
-        return only or choice.lesson or (same[0] if len(same) == 1 else "")
-
-    def _file_problem(self, lesson: str, hand_in: HandIn, problem: str) -> None:
-        self.summary.rows.add((lesson, safe_name(hand_in.student)))
-        before = self.ledger.record(lesson, hand_in.student)
-        kept = before if before and before.outcome else Record(lesson, hand_in)
-        if not _superseded(hand_in, kept.hand_in, stray=False):
-            self.ledger.save(replace(kept, problem=encodable(problem)), before)
-
-    def _note_lookalikes(self) -> None:
-        spellings = defaultdict(set)
-        for choice in self.choices:
-            spellings[choice.student.casefold()].add(choice.student)
-        self.summary.notices += [
-            f"{' and '.join(sorted(ids))} differ only in case, and were graded as different people."
-            for ids in spellings.values()
-            if len(ids) > 1
-        ]
-
-
-def _superseded(new: HandIn, graded: HandIn, stray: bool) -> str | None:
-    if stray:
-        return (
-            f"{new.filename} came in the download of another assignment. "
-            "To take it, grade with --lesson."
-        )
-    if new.platform == graded.platform and 0 < new.attempt < graded.attempt:
-        return f"{new.filename} is older than the file already graded."
-    return None
+    def conclude(self, common: list[str]) -> None:
+        """Take in the roster, and bring nbgrader's late penalties up to date."""
+        ledger, summary, roster = self.ledger, self.summary, self.request.roster
+        for name in sorted({name for name, _ in summary.rows} & self.course.assignments.keys()):
+            if roster:
+                summary.notices += apply_roster(ledger, name, roster)
+                if name in common or any(r.is_missing for r in ledger.records(assignment=name)):
+                    absent = call_roll(ledger, name, roster)
+                    if name in common or not self.paths:
+                        summary.rows |= {(name, safe_name(student)) for student in absent}
+            summary.notices += unknown_students(ledger, name)
+            store_penalties(ledger, name)

@@ -16,6 +16,7 @@ from autograder.cli import (
     marking,
     runtime,
     slides,
+    term,
 )
 from autograder.errors import UserError
 
@@ -40,6 +41,7 @@ main = _Commands(
     commands=[
         *learners.COMMANDS,
         *instructors.COMMANDS,
+        *term.COMMANDS,
         *handouts.COMMANDS,
         *marking.COMMANDS,
         *export.COMMANDS,

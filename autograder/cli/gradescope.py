@@ -34,7 +34,7 @@ def gradescope(
     unconfined: bool,
 ) -> None:
     """Make a Gradescope autograder zip. It holds the answers, so keep it from students."""
-    from autograder.batch.filing import plan_for
+    from autograder.batch.plans import plan_for
     from autograder.course import Course
     from autograder.files import write_atomically
     from autograder.gradescope.archive import gradescope_zip

@@ -1,20 +1,25 @@
 """Making and opening a course folder."""
 
+import os
 import re
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from autograder.course.assignments import Assignment, refresh
+from autograder.course import backups
+from autograder.course.assignments import Assignment
+from autograder.course.configuration import Configuration
 from autograder.course.settings import TEMPLATE, read_settings
+from autograder.course.sources import STATE, refresh
 from autograder.errors import UserError
-from autograder.files import write_atomically
+from autograder.files import digest, write_atomically
 from autograder.inert import safe_name
 from autograder.lesson import lesson_name
+from autograder.lesson.model import checked_exercise
 from mfrl_utils.checks.authoring.keys import use_private_modules
 
 _NBGRADER_CONFIG = 'c = get_config()\nc.CourseDirectory.course_id = "{course_id}"\n'
@@ -32,63 +37,110 @@ configure(get_config(), __file__)
 class Course:
     """An open course, whose notebooks are in step with its settings."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, nbgrader: Configuration) -> None:
+        self.nbgrader, self.root = nbgrader, nbgrader.root
         self.settings = read_settings(self.root / "course.toml")
-        self.seed = int((self.root / ".mfrl" / "seed").read_text())
-        self.private_modules = {
-            path.stem: path.read_text("utf-8") for path in sorted(self.root.glob("exercises/*.py"))
-        }
+        self.seed = _read_seed(self.root / ".mfrl" / "seed")
+        self.private_modules = self._private_sources()
         use_private_modules(self.private_modules)
         self._lock = FileLock(self.root / ".mfrl" / "lock")
         with self.locked():
-            self.assignments, self.set_aside = refresh(self.root, self.settings)
+            self.catalogue = refresh(nbgrader, self.settings)
+        self.assignments, self.set_aside = self.catalogue.assignments, self.catalogue.set_aside
+
+    def _private_sources(self) -> dict[str, str]:
+        """Return the instructor's modules by topic, and their lessons by path."""
+        lessons = [*self.root.glob("exercises/*.md")]
+        lessons += [self.root / (each.lesson or "") for each in self.settings.assignments.values()]
+        paths = {path.stem: path for path in sorted(self.root.glob("exercises/*.py"))}
+        paths |= {
+            os.path.relpath(path, self.root): path for path in sorted(lessons) if path.is_file()
+        }
+        return {name: path.read_text("utf-8-sig") for name, path in paths.items()}
 
     @classmethod
     def open(cls, root: Path) -> "Course":
         """Open a course that exists."""
-        if not (root / ".mfrl" / "seed").exists():
+        nbgrader = _intact(root) if root.is_dir() else None
+        if nbgrader is None or not (root / ".mfrl" / "seed").exists():
             raise UserError(f"{root} is not a course. Make one with `mfrl init {root}`.")
-        return cls(root)
+        return cls(nbgrader)
 
     @classmethod
     def create(cls, root: Path) -> "Course":
         """Open a course, first making whatever it lacks. An nbgrader course is adopted as it is."""
-        (root / ".mfrl").mkdir(parents=True, exist_ok=True)
+        root.mkdir(parents=True, exist_ok=True)
+        nbgrader, config = _intact(root), root / "nbgrader_config.py"
+        if (
+            config.exists()
+            and nbgrader.stated_root != nbgrader.root
+            and not nbgrader.source_names()
+        ):
+            raise UserError(
+                f"{config} puts the course in {nbgrader.stated_root}. Name that folder."
+            )
         files = {
             "course.toml": TEMPLATE,
-            "nbgrader_config.py": _NBGRADER_CONFIG.format(course_id=safe_name(root.resolve().name)),
+            config.name: _NBGRADER_CONFIG.format(course_id=safe_name(nbgrader.root.name)),
             ".mfrl/seed": f"{secrets.randbits(128)}\n",
         }
+        (root / ".mfrl").mkdir(exist_ok=True)
         with FileLock(root / ".mfrl" / "creation.lock"):
             for name, text in files.items():
-                if not (root / name).exists():
+                if not ((root / name).exists() and (root / name).read_bytes().strip()):
                     write_atomically(root / name, text.encode())
-            config = root / "nbgrader_config.py"
-            if b"autograder.nbgrader_hooks" not in config.read_bytes():
+            if not _has_hooks(root):
                 write_atomically(config, config.read_bytes() + _HOOKS.encode())
-        return cls(root)
+                nbgrader = Configuration(nbgrader.root)
+        return cls(nbgrader)
 
-    def assignment(self, name: str) -> Assignment:
-        """Return an assignment by its name, or a whole lesson by its number or topic."""
+    def assignment(self, text: str) -> Assignment:
+        """Return an assignment by its name or title, or a whole lesson by its number or topic."""
+        name = self._name_for(text)
         if name in self.set_aside:
             raise UserError(self.set_aside[name])
-        try:
-            return self.assignments.get(name) or self.assignments[lesson_name(name)]
-        except UserError:
+        if name not in self.assignments:
             known = ", ".join(self.assignments)
-            raise UserError(f"The course has no assignment {name!r}. It has {known}.") from None
+            raise UserError(f"The course has no assignment {text!r}. It has {known}.")
+        return self.assignments[name]
+
+    def _name_for(self, text: str) -> str:
+        names = [*self.assignments, *self.set_aside]
+        if text in names:
+            return text
+        alike = [
+            name
+            for name in names
+            if _loosely(text) in map(_loosely, (name, self.settings.homework(name).title or name))
+        ]
+        if len(alike) == 1:
+            return alike[0]
+        with suppress(UserError):
+            return lesson_name(text)
+        return text
 
     def folder(self, step: str, student: str, assignment: str) -> Path:
         """Return a student's folder under `submitted`, `autograded` or the like."""
-        return self.root / step / safe_name(student) / assignment
+        return self.nbgrader.folder(step, safe_name(student), assignment)
 
-    @property
-    def course_id(self) -> str:
-        """The name that nbgrader's exchange knows the course by."""
-        config = (self.root / "nbgrader_config.py").read_text("utf-8")
-        named = re.findall(r"""(?m)^c\.CourseDirectory\.course_id *= *["'](.+)["']""", config)
-        return named[-1] if named else "default_course"
+    def private_modules_of(self, assignment: Assignment) -> dict[str, str]:
+        exercises = filter(None, map(checked_exercise, assignment.cells.values()))
+        topics = {exercise.partition(".")[0] for exercise in exercises}
+        return {name: text for name, text in self.private_modules.items() if name in topics}
+
+    def checks_fingerprint(self, name: str) -> str:
+        """Changes when the instructor alters how an assignment is scored, but not on an upgrade."""
+        assignment = self.assignments[name]
+        modules = self.private_modules_of(assignment).values()
+        return digest(assignment.source_text, str(self.seed), *modules)
+
+    def submitted_fingerprint(self, student: str, assignment: str) -> str:
+        """Changes when new work is collected into a student's folder. It reads no notebook."""
+        folder = self.folder("submitted", student, assignment)
+        work = sorted(path for path in folder.glob("[!.]*") if path.suffix in (".ipynb", ".py"))
+        stamp = folder / "timestamp.txt"
+        sizes = [f"{path.name} {path.lstat().st_size}" for path in work]
+        return digest(*sizes, stamp.read_bytes() if stamp.is_file() else b"") if work else ""
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -102,3 +154,30 @@ class Course:
             yield
         finally:
             self._lock.release()
+
+
+def _intact(root: Path) -> Configuration:
+    """Load nbgrader's configuration, and stop if a course that we have graded has lost a part."""
+    nbgrader = Configuration(root.resolve())
+    is_ours = _has_hooks(root) or (root / STATE).exists() or (root / backups.FOLDER).exists()
+    if is_ours and backups.has_been_graded(nbgrader):
+        backups.refuse_if_settings_are_lost(nbgrader.root)
+    return nbgrader
+
+
+def _has_hooks(root: Path) -> bool:
+    config = root / "nbgrader_config.py"
+    return config.exists() and b"autograder.nbgrader_hooks" in config.read_bytes()
+
+
+def _read_seed(path: Path) -> int:
+    try:
+        return int(path.read_bytes())
+    except ValueError:
+        raise UserError(f"{path} must hold one whole number. Restore it from a copy.") from None
+
+
+def _loosely(name: str) -> str:
+    """Return what "hw3", "HW 03" and "Homework 3" have in common."""
+    words = re.findall(r"\d+|[^\W\d_]+", name.casefold())
+    return " ".join("hw" if word == "homework" else word.lstrip("0") for word in words)

@@ -11,7 +11,8 @@ from autograder.feedback.report import ClassReport
 from autograder.feedback.student_page import feedback_page
 from autograder.files import write_atomically
 from autograder.gradebook.ledger import Ledger
-from autograder.gradebook.results import Result, results
+from autograder.gradebook.results import Result, results, store_penalties, unknown_students
+from autograder.gradebook.roll import apply_roster
 from autograder.gradebook.table import as_csv
 from autograder.inert import safe_name
 from autograder.platforms import (
@@ -30,6 +31,9 @@ def export(
     """Write the files, and yield lines that say what is where and what was held back."""
     gradebook = read_class_list(template) if template else None
     _remove_earlier_export(folder, template)
+    if gradebook:
+        apply_roster(ledger, assignment.name, gradebook.roster)
+    store_penalties(ledger, assignment.name)
     report, graded, marks, untimed = ClassReport(assignment), assignment.tasks, [], 0
     archive = folder / ".feedback.partial"
     (folder / "feedback").mkdir(parents=True, exist_ok=True)
@@ -37,7 +41,7 @@ def export(
     def returned(pages: zipfile.ZipFile) -> Iterator[Result]:
         nonlocal untimed
         for result in results(ledger, assignment.name):
-            hand_in = result.record.hand_in
+            hand_in = result.hand_in
             report.add(result)
             if result.status != "missing":
                 page = feedback_page(result, graded)
@@ -47,9 +51,9 @@ def export(
                 )
                 total, penalised = result.total, bool(result.lateness.fraction)
                 marks.append(
-                    Mark(result.student, hand_in.name, total, result.maximum or 0, penalised)
+                    Mark(result.student, result.name, total, result.maximum or 0, penalised)
                 )
-                if not (hand_in.submitted or reports_lateness(hand_in.platform)):
+                if not (result.record.time or reports_lateness(result.record.hand_in.platform)):
                     untimed += 1
             yield result
 
@@ -65,10 +69,8 @@ def export(
         yield from _write_upload(gradebook, marks, assignment.name, column, folder)
     if waiting := sum(mark.score is None for mark in marks):
         yield f"{waiting} of {len(marks)} totals stay empty until marked or reviewed."
-    extended = ledger.course.settings.homework(assignment.name).extensions
-    if unused := sorted(extended.keys() - {mark.student for mark in marks}):
-        yield f"Extensions that match no submission: {', '.join(unused)}"
-    if untimed and ledger.course.settings.late.percent_per_day:
+    yield from unknown_students(ledger, assignment.name)
+    if untimed and ledger.course.settings.late_policy(assignment.name).percent_per_day:
         yield f"{untimed} submissions carry no time, so no late penalty could be applied to them."
 
 

@@ -30,7 +30,7 @@ class ClassReport:
 
     def add(self, result: Result) -> None:
         record = result.record
-        who = f"{record.name} ({result.student})" if record.name else result.student
+        who = f"{result.name} ({result.student})" if result.name else result.student
         self.statuses[result.status] += 1
         self.unmarked.update(result.unmarked)
         if result.status != "graded":

@@ -23,6 +23,7 @@ def register(
     book: api.Gradebook, assignment: Assignment, homework: Homework | None
 ) -> api.Notebook:
     """Do for the gradebook what `nbgrader generate_assignment` does, also after submissions."""
+    book.db.commit()  # A refusal below then undoes nothing else.
     entry = book.db.query(api.Assignment).filter_by(name=assignment.name).one_or_none()
     if entry is None:
         entry = api.Assignment(name=assignment.name, course_id=book.course_id)
@@ -89,10 +90,12 @@ def _remove(book: api.Gradebook, cell: Any, notebook: str) -> None:
     comments = book.db.query(api.Comment).filter_by(cell_id=cell.id)
     marked = any(grade.manual_score is not None or grade.extra_credit for grade in grades)
     if marked or any(comment.manual_comment for comment in comments):
-        raise UserError(
+        message = (
             f"{cell.name} has been taken out of {notebook}, but it has manual marks or comments. "
-            "Put it back, or clear them in the Formgrader first."
+            "Put it back; `mfrl void` leaves a question out of the grade."
         )
+        book.db.rollback()
+        raise UserError(message)
     grades.delete()
     comments.delete()
     book.db.delete(cell)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from autograder.gradebook.results import Result
+from autograder.gradebook.result import Result
 from autograder.platforms import plain_csv
 
 COLUMNS = [
@@ -20,22 +20,26 @@ COLUMNS = [
 
 
 def as_csv(results: Iterable[Result]) -> bytes:
-    """Return one row per student and lesson. What is not known is empty."""
+    """Return one row per student and assignment. What is not known is empty."""
     return plain_csv(COLUMNS, map(_row, results))
 
 
 def _row(result: Result) -> list[str | float | None]:
     record, lost = result.record, result.lateness.fraction
-    waiting = [f"Not yet marked: {', '.join(result.unmarked)}."] * bool(result.unmarked)
+    notes = list(result.reasons)
+    if result.unmarked:
+        notes.append(f"Not yet marked: {', '.join(result.unmarked)}.")
+    if result.partners:
+        notes.append(f"With {', '.join(partner.id for partner in result.partners)}.")
     return [
         result.student,
-        record.name,
-        record.lesson,
+        result.name,
+        record.assignment,
         result.auto_score,
         result.auto_max,
         result.status,
         result.total,
         result.maximum,
         None if lost is None or not record.outcome else round(100 * lost, 2),
-        " ".join([*result.reasons, *waiting, *record.repairs]),
+        " ".join([*notes, *result.repairs.values()]),
     ]

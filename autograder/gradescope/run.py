@@ -13,12 +13,13 @@ from zoneinfo import ZoneInfo
 import click
 import psutil
 
-from autograder.batch.selection import choose, document_of
+from autograder.batch.reading import Reader
+from autograder.batch.selection import choose
 from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically
 from autograder.gradescope.results import Json, Results, not_graded
 from autograder.grading.grader import Grader, Outcome, Plan, best_of, code_version
-from autograder.intake import Unreadable, with_helpers
+from autograder.intake import Unreadable
 from autograder.platforms import collect
 from autograder.sandbox import why_not_native
 
@@ -67,12 +68,15 @@ def _grade(plan: Plan, results: Results) -> None:
         uploads = collect([Path("submission")], timezone=ZoneInfo("UTC"))
     except UserError:
         raise Unreadable("It holds no notebook.") from None
-    (choice,) = choose([replace(upload, student="") for upload in uploads], [plan.assignment])
+    with closing(Reader()) as reader:
+        (choice,) = choose(
+            reader, [replace(each, student="") for each in uploads], [plan.assignment]
+        )
     if choice.problem:
-        raise Unreadable(choice.problem)
+        raise Unreadable(choice.problem.text)
     results.notes += choice.notes
     results.doubts += choice.doubts
-    documents = [with_helpers(document_of(upload), upload.helpers()) for upload in choice.uploads]
+    documents = [file.document for file in choice.files]
 
     def keep_best(outcome: Outcome) -> None:
         if not results.scored or outcome.total >= results.scored.total:
@@ -81,7 +85,7 @@ def _grade(plan: Plan, results: Results) -> None:
 
     with closing(Grader(plan)) as grader:
         outcomes = [grader.grade(document, on_score=keep_best) for document in documents]
-    best = best_of(outcomes, [upload.filename for upload in choice.uploads])
+    best = best_of(outcomes, [file.upload.filename for file in choice.files])
     keep_best(best)
     if results.show_scores:
         return

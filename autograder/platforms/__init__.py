@@ -3,7 +3,6 @@
 from .filling import fill_gradebook
 from .interface import Mark
 from .known import reports_lateness
-from .late import Lateness, LatePolicy, late_penalty
 from .layouts import feedback_path
 from .people import Person, Roster
 from .roster import ClassList, read_class_list, read_roster
@@ -12,8 +11,6 @@ from .uploads import Upload, collect, collect_student, identity_doubts
 
 __all__ = [
     "ClassList",
-    "LatePolicy",
-    "Lateness",
     "Mark",
     "Person",
     "Roster",
@@ -23,7 +20,6 @@ __all__ = [
     "feedback_path",
     "fill_gradebook",
     "identity_doubts",
-    "late_penalty",
     "plain_csv",
     "read_class_list",
     "read_roster",

@@ -1,11 +1,12 @@
 """The student's notebook, made from a source notebook by nbgrader's own preprocessors."""
 
 from copy import deepcopy
+from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader import preprocessors
 
-_STEPS = (
+STEPS = (
     preprocessors.LockCells,
     preprocessors.ClearSolutions,
     preprocessors.ClearOutput,
@@ -18,7 +19,11 @@ _STEPS = (
 
 def student_notebook(source: NotebookNode) -> NotebookNode:
     """Return a copy with no answers, hidden tests, rubrics or outputs."""
-    notebook, resources = deepcopy(source), {"nbgrader": {}}  # type: ignore[var-annotated]
-    for step in _STEPS:
-        notebook, resources = step().preprocess(notebook, resources)
+    return preprocessed(source, [step() for step in STEPS], {"nbgrader": {}})
+
+
+def preprocessed(source: NotebookNode, steps: list[Any], resources: dict[str, Any]) -> NotebookNode:
+    notebook = deepcopy(source)
+    for step in steps:
+        notebook, resources = step.preprocess(notebook, resources)
     return notebook

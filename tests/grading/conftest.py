@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from autograder.batch.filing import plan_for
+from autograder.batch.plans import plan_for
 from autograder.course import Course
 from autograder.grading.grader import Grader
 from autograder.intake import read_document

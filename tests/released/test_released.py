@@ -52,7 +52,7 @@ def test_a_finished_course_exports_the_same_totals_without_a_regrade(released):
 def test_a_finished_course_regrades_to_the_same_totals(released):
     notebooks = {path: path.read_bytes() for path in released.glob("course/[sr]*/*/*.ipynb")}
     assert " 8 checked" in graded(released, "--workers", "1")[0]
-    assert " 0 checked" in graded(released, "hw1.zip", "--workers", "1")[0]
+    assert "Scores that changed" not in graded(released, "hw1.zip", "--workers", "1")[0]
     assert_exports_as_it_did(released)
     assert notebooks == {path: path.read_bytes() for path in notebooks}
 

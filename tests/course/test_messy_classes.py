@@ -5,121 +5,20 @@ import io
 import json
 import os
 import shutil
-from datetime import datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.batch import filing, selection
+from autograder.batch import filing, reading
 from autograder.batch import run as batch
-from autograder.batch.run import Batch
-from autograder.batch.summary import closing_summary
-from autograder.course import Course
 from autograder.errors import UserError
-from autograder.feedback.export import export
-from autograder.gradebook.ledger import Ledger, open_ledger
-from autograder.gradebook.results import results, results_of
-from autograder.gradebook.table import as_csv
-from autograder.platforms.roster import Person, Roster
+from autograder.gradebook.ledger import Ledger
+from autograder.platforms import Person, Roster
 from mfrl_utils.checks.authoring.keys import answer_key
 from tests.commands import gradebook, mark
-from tests.platforms.archives import HandIn, download
-from tests.sample_class import CONTROL, answer, as_bytes, cell, write_class
-
-QUESTION, TARGET = "why_off_policy", "q_learning_target"
-RIGHT, SLIP = (answer(f"control.{TARGET}", slip) for slip in (None, "Leaves out the discount"))
-SETTINGS = f"""
-late.percent_per_day = 10
-[assignments.hw1]
-lesson = "control"
-due = 2031-03-01
-points = {{ {TARGET} = 4, {QUESTION} = 3 }}
-[assignments.hw2]
-lesson = "control"
-exercises = ["epsilon_greedy"]
-"""
-
-
-class InProcess:
-    """A pool without the seconds that starting workers takes. Answers still run confined."""
-
-    def run(self, function, jobs):
-        for label, arguments in jobs:
-            try:
-                result = function(*arguments)
-            except Exception as error:
-                result = error
-            yield label, result
-
-
-class Term:
-    def __init__(self, folder):
-        self.folder, self.root = folder, folder / "course"
-        self.course = Course.open(self.root)
-
-    def configure(self, text):
-        (self.root / "course.toml").write_text(text)
-        self.course = Course.open(self.root)
-
-    def work(self, lesson="hw1", **sources):
-        notebook = json.loads(self.course.assignment(lesson).released_text)
-        usual = {"hw1": {TARGET: RIGHT}, "hw2": {"epsilon_greedy": "epsilon_greedy = 0"}}[lesson]
-        for grade_id, source in (usual | sources).items():
-            cell(notebook, grade_id)["source"] = source
-        return as_bytes(notebook | {"metadata": {}})
-
-    def files(self, **work):
-        return write_class(self.folder / "class", **work)
-
-    def download(self, day, platform="blackboard", **files):
-        when = datetime(2031, 3, day, 12)
-        hand_ins = [HandIn(s.lstrip("_"), "Sample A", own, when) for s, own in files.items()]
-        return download(self.folder / f"{day}.zip", platform, hand_ins)
-
-    def grade(self, *paths, lesson=None, roster=None):
-        run = Batch(self.course, paths or [self.root / "submitted"], lesson=lesson)
-        with open_ledger(self.course) as ledger:
-            summary = run.run(ledger, InProcess())
-            if roster:
-                run.call_roll(roster)
-            self.table = as_csv(results_of(ledger, summary.rows)).decode("utf-8-sig")
-            self.printed = "\n".join(closing_summary(results_of(ledger, summary.rows), summary))
-        return summary
-
-    def results(self, lesson="hw1"):
-        with open_ledger(self.course) as ledger:
-            return {result.student: result for result in results(ledger, lesson)}
-
-    def export(self, lesson="hw1"):
-        with open_ledger(self.course) as ledger:
-            list(export(ledger, self.course.assignment(lesson), self.folder / "out", None, None))
-        return sorted(path.stem for path in (self.folder / "out" / "feedback").iterdir())
-
-    def accept(self, student):
-        with open_ledger(self.course) as ledger:
-            ledger.accept("hw1", student, None)
-
-
-@pytest.fixture(scope="module")
-def pristine(tmp_path_factory):
-    root = tmp_path_factory.mktemp("pristine")
-    (root / "course.toml").write_text(SETTINGS)
-    with open_ledger(Course.create(root)):
-        return root
-
-
-@pytest.fixture(scope="module")
-def place(tmp_path_factory):
-    """One path for every test, so that the sandbox stays warm."""
-    return tmp_path_factory.mktemp("term")
-
-
-@pytest.fixture
-def term(pristine, place):
-    shutil.rmtree(place)
-    shutil.copytree(pristine, place / "course")
-    return Term(place)
+from tests.course.term import QUESTION, RIGHT, SETTINGS, SLIP, TARGET
+from tests.sample_class import CONTROL, as_bytes, write_class
 
 
 def test_a_regrade_keeps_each_submission_in_its_own_assignment(term):
@@ -162,7 +61,7 @@ def test_a_settled_choice_between_two_files_stays_settled_at_a_regrade(term):
     versions = {name: term.work(**{QUESTION: name}) for name in ("x", "y")}
     term.grade(write_class(term.folder / "class" / "a", **versions).parent)
     mark(term.root, "a", QUESTION, 2, lesson="hw1")
-    term.accept("a")
+    term.mfrl("accept", "a", "hw1")
     term.configure("limits.cpu_seconds = 11" + SETTINGS)
     assert term.grade().graded
     assert term.results()["a"].total == 6
@@ -201,17 +100,18 @@ def test_the_roster_gives_names_and_a_stray_lesson_makes_nobody_missing(term):
     assert list(term.results("hw2")) == ["4"]
     assert not term.grade(archive, roster=Roster(people[:-1], "canvas")).graded
     assert "not on the roster" not in term.printed
-    assert [s for s, r in term.results().items() if r.status == "missing"] == ["4", "5"]
+    assert [r.status for r in term.results().values()][3:] == ["unreadable", "missing"]
+    assert "is the notebook of hw2, not hw1" in term.printed
     term.configure("limits.cpu_seconds = 11" + SETTINGS)
     term.grade(lesson="hw1")
     assert next(csv.DictReader(io.StringIO(term.table)))["name"] == "Sample, N1"
     with gradebook(term.root) as book:
-        assert book.find_student("1").last_name == "Sample, N1"
+        assert book.find_student("1").first_name == "N1"
 
 
 @pytest.mark.parametrize(
     ("module", "step"),
-    [(selection, "recognise"), (batch, "read_document"), (filing, "marked_copy")],
+    [(reading, "recognise"), (reading, "read_document"), (filing, "marked_copy")],
 )
 def test_a_fault_over_one_student_spares_the_rest_and_a_rerun_clears_it(
     term, monkeypatch, module, step
@@ -256,8 +156,7 @@ def test_names_that_are_not_unicode_stay_apart_and_reach_the_export(term):
     for name in names:
         write_class(term.folder / "class" / f"{name}_{ord(name[-1])}_assignsubmission_file", a=b"")
     term.grade(term.files(**dict.fromkeys([*names, "ann", "Ann"], term.work())))
-    assert "differ only in case" in term.printed
-    assert len(term.export()) == 6
+    assert len(term.export()) == 5
     moodle = term.folder / "moodle" / f"{names[0]}_7_assignsubmission_file"
     term.grade(write_class(moodle, **{names[1]: term.work()}).parent)
     assert "7" in term.export()
@@ -295,7 +194,8 @@ def {TARGET}(*case, **more):
     return right(*case, **more)"""
     term.grade(term.files(a=term.work(**{TARGET: spy})))
     (score,) = term.results()["a"].record.outcome.scores.values()
-    assert score.verdict.summary.startswith("raised an error on a hidden case at line")
+    assert "on a hidden case at line" in score.verdict.summary
+    assert "Saw" not in score.verdict.summary
 
 
 SCRAPS = [

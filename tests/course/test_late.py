@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.course.late import LatePolicy, late_penalty
 from autograder.errors import UserError
-from autograder.platforms import LatePolicy, late_penalty
 
 OSLO = ZoneInfo("Europe/Oslo")
 DUE = datetime(2031, 3, 4, 12, tzinfo=OSLO)

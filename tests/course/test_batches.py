@@ -13,7 +13,7 @@ import pytest
 from nbconvert import PythonExporter
 
 from autograder.batch.pools import Pool
-from autograder.batch.run import Batch
+from autograder.batch.run import Request, grade
 from autograder.course import Course
 from autograder.gradebook.ledger import open_ledger
 from tests.commands import MFRL, gradebook, graded, mark, mfrl, rows
@@ -210,9 +210,7 @@ def test_unconfined_subprocesses_give_the_same_grade(tmp_path, a_class):
     folder, seed, expected = a_class
     same_course(tmp_path, seed)
     with open_ledger(Course.create(tmp_path / "course")) as ledger, Pool(1) as pool:
-        Batch(ledger.course, [folder / "s3.ipynb"], lesson=None, sandbox="unconfined").run(
-            ledger, pool
-        )
+        grade(ledger, pool, Request([folder / "s3.ipynb"], sandbox="unconfined"))
         assert ledger.record(CONTROL, "s3").outcome.total == float(expected["s3"][0])
 
 

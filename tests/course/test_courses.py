@@ -76,7 +76,7 @@ def test_one_lesson_makes_two_homeworks_that_are_told_apart(tmp_path):
 )
 def test_a_faulty_course_file_is_refused_with_its_cause(tmp_path, settings, cause):
     with pytest.raises(UserError, match=cause):
-        course_with(tmp_path, settings)
+        course_with(tmp_path, settings).assignment("a")
 
 
 def test_the_documented_private_exercise_is_released_and_graded(tmp_path):
