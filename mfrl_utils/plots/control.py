@@ -75,7 +75,7 @@ def cliff_routes(tables: Mapping[str, ArrayLike]) -> Figure:
         rows, columns = np.divmod(route, tasks.CLIFF_SHAPE[1])
         shift = 0.12 * (k - (len(tables) - 1) / 2)  # Keeps shared stretches apart.
         ending = f"{len(route) - 1} steps" if route[-1] == tasks.CLIFF_GOAL else "never arrives"
-        style = {"color": colour(label), "linestyle": line, "linewidth": 2}
+        style: dict[str, Any] = {"color": colour(label), "linestyle": line, "linewidth": 2}
         ax.plot(columns + shift, rows - 0.05, label=f"{label}: {ending}", **style)
     fig.legend(loc="outside right upper", frameon=False)
     return fig

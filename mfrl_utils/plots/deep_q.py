@@ -121,7 +121,8 @@ def cartpole(results: dict[str, dict[str, Any]]) -> Figure:
 def cartpole_animation(observations: np.ndarray, alt: str) -> str:
     """Return HTML that plays CartPole's observations at the speed of its physics.
 
-    It is animated by CSS alone, so its pause box works where scripts do not run.
+    It is animated by CSS alone, so its pause box works where scripts do not run. A viewer that
+    strips styles and drawings from saved output shows a line that says how to bring them back.
     """
     # Several animations may share a page, and their style rules must not mix.
     name = f"cartpole-{zlib.crc32(observations.tobytes()):08x}"
@@ -137,13 +138,14 @@ def cartpole_animation(observations: np.ndarray, alt: str) -> str:
 .{name} .cart {{animation: {name}-cart {timing}}}
 .{name} .pole {{animation: {name}-pole {timing}}}
 .{name} label:has(:checked) + svg * {{animation-play-state: paused}}
+.{name} p {{display: none}}
 </style><label style="display:block"><input type="checkbox"> Pause</label>
 <svg viewBox="-240 -110 480 130" role="img" aria-label="{html.escape(alt)}"
  style="width:480px;max-width:100%;background:white">
 <path d="M-216 6H216" stroke="{GREY}" stroke-width="2"/>
 <g class="cart"><rect x="-22" y="-4" width="44" height="20" fill="{BLUE}"/>
 <path class="pole" d="M0 0V-{_PIXELS_A_METRE}" stroke="{ORANGE}" stroke-width="6"/></g>
-</svg></div>"""
+</svg><p>Run this cell to see the animation.</p></div>"""
 
 
 def animate(observations: np.ndarray, alt: str) -> None:

@@ -108,7 +108,8 @@ def _arrow(ax: Axes, start: Point, end: Point, label: str, *, two_way: bool) -> 
     angle = np.degrees(np.arctan2(along[1], along[0]))
     upright = (angle + 90) % 180 - 90
     lift = 0.06 + 0.08 * len(label.splitlines())
-    ax.text(*((tail + head) / 2 + shift + lift * side), label, size=9, rotation=upright, **_CENTRED)
+    x, y = (tail + head) / 2 + shift + lift * side
+    ax.text(x, y, label, size=9, rotation=upright, **_CENTRED)
 
 
 def _loop(ax: Axes, point: Point, label: str) -> None:

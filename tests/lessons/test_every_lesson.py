@@ -1,6 +1,7 @@
 """What must hold for each lesson."""
 
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -49,6 +50,13 @@ def test_the_text_uses_only_markup_that_jupyterlab_renders(lesson):
             assert cell.source.count("$") % 2 == 0, cell.source
             assert cell.source.count("<details>") == cell.source.count("</details>"), cell.source
             assert not re.search(r"\$-?th\b", cell.source), cell.source
+
+
+@each_lesson
+def test_numbered_lists_count_up_from_one(lesson):
+    for passage in prose(lesson):
+        numbers = [int(n) for n in re.findall(r"(?m)^(?:> )?(\d+)\. ", passage.source)]
+        assert all(n in (1, before + 1) for before, n in pairwise([0, *numbers])), passage.source
 
 
 def prose(lesson):

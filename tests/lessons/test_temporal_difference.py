@@ -50,7 +50,7 @@ def test_the_examples_to_do_on_paper_are_right(lesson):
 def test_a_constant_step_size_leaves_a_bias_and_a_floor_of_noise(lesson):
     assert lesson["after_ten"] == approx(0.651, abs=5e-4)
     estimates, variance = lesson["coin_estimates"], 0.1 / 1.9 / 4
-    assert variance == approx(0.013, abs=5e-4)
+    assert estimates.var() == approx(0.013, abs=0.002)
     assert estimates.mean() == approx(0.5 - 0.5 * 0.9**60, abs=4 * np.sqrt(variance / 2000))
     assert estimates.var() == approx(variance, rel=4 * np.sqrt(2 / 2000))
 
