@@ -1,10 +1,12 @@
 """Whole commands on a generated class of the control lesson, beside stock nbgrader.
 
-    python -m benchmarks.grading [STOCK_SAMPLE]
+    python -m benchmarks.grading [--full]
 
-Stock nbgrader takes over half an hour. Given a number, it is timed on that many and scaled up.
+Stock nbgrader takes notebooks one after another, so it is timed on a few and scaled up. `--full`
+gives it more, and adds a class ten times the size and the exports. That takes about half an hour.
 """
 
+import csv
 import json
 import os
 import shutil
@@ -13,20 +15,22 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from copy import deepcopy
 from pathlib import Path
 
 import psutil
+from nbgrader.api import Gradebook
 
 from autograder.course import Course
-from autograder.gradebook.ledger import open_ledger
-from autograder.gradebook.records import HandIn, Record
-from autograder.lesson import ROOT
-from tests.commands import MFRL, NBGRADER, gradebook, rows, run
-from tests.sample_class import CONTROL, varied, write_class
+from autograder.lesson import solution_path
+from autograder.lesson.model import nbgrader_metadata, passage_of
+from benchmarks.measure import table
+from examples.sample_class import CONTROL, solved, varied, write_class
 
 CLASS, LARGE = 200, 2000
-SOLUTION = ROOT / "solutions" / f"{CONTROL}.ipynb"
+QUICK_SAMPLE, FULL_SAMPLE = 4, 40
+MFRL = [sys.executable, "-m", "autograder"]
+NBGRADER = [sys.executable, "-m", "nbgrader"]
+ENDLESS = "def epsilon_greedy(values, *, epsilon, rng):\n    while True:\n        pass"
 
 
 def timed(command, folder):
@@ -45,88 +49,82 @@ def timed(command, folder):
 
 def submissions(count):
     """Yield different notebooks that carry the lesson's figures, as real ones do."""
-    outputs = [cell.get("outputs") for cell in json.loads(SOLUTION.read_bytes())["cells"]]
+    solution = json.loads(solution_path(CONTROL).read_bytes())["cells"]
     for number in range(count):
         notebook = varied(number)
-        for cell, shown in zip(notebook["cells"], outputs, strict=True):
-            if shown:
-                cell["outputs"] = shown
+        for cell, model in zip(notebook["cells"], solution, strict=True):
+            # The model's "passed" beside a wrong answer would send the work to a person.
+            if model.get("outputs") and not nbgrader_metadata(model):
+                cell["outputs"] = model["outputs"]
         yield f"s{number}", notebook
 
 
-def ours(root, count):
-    folder = root / f"ours-{count}"
+def ours(folder, count):
+    """Return the time and memory of `mfrl grade`, and the scores by student."""
     for student, notebook in submissions(count):
         write_class(folder / "class", **{student: notebook})
     measured = timed([*MFRL, "grade", "class", "--csv", "grades.csv"], folder)
-    table = rows(folder / "grades.csv")
-    assert [row["status"] for row in table.values()] == ["graded"] * count
+    with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["status"] for row in rows] == ["graded"] * count
     shutil.rmtree(folder / "class")
-    return *measured, {student: float(row["auto_score"]) for student, row in table.items()}
+    return *measured, {row["student"]: float(row["auto_score"]) for row in rows}
 
 
-def stock(root, sample, skip_demonstrations, scores):
+def stock(course, sample, scores, skip_demonstrations):
     """Return stock nbgrader's time for the whole class, having checked that its scores are ours."""
-    course = root / f"stock-{skip_demonstrations}"
     (course / "source" / CONTROL).mkdir(parents=True)
-    shutil.copy(SOLUTION, course / "source" / CONTROL)
-    run([*NBGRADER, "generate_assignment", CONTROL], course)
+    shutil.copy(solution_path(CONTROL), course / "source" / CONTROL)
+    timed([*NBGRADER, "generate_assignment", CONTROL], course)
     for student, notebook in submissions(sample):
         _, *code = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
         for cell in code if skip_demonstrations else ():
-            if "nbgrader" not in cell["metadata"] and "given" not in cell["metadata"].get(
-                "tags", ()
-            ):
+            if not nbgrader_metadata(cell) and "given" not in passage_of(cell).tags:
                 cell["metadata"]["tags"] = ["skip-execution"]
         write_class(course / "submitted" / student / CONTROL, **{CONTROL: notebook})
     autograde = [*NBGRADER, "autograde", CONTROL]
     timed([*autograde, "--student", "s0"], course)  # Its compiled code is then cached.
     start_up = timed([*autograde, "--student", "s0"], course)[0]  # This skips the student.
     seconds = timed([*autograde, "--force"], course)[0]
-    with gradebook(course) as book:
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
         for submission in book.assignment_submissions(CONTROL):
             assert abs(submission.code_score - scores[submission.student.id]) < 1e-6
     return start_up + (seconds - start_up) * CLASS / sample
 
 
-def export(root, count):
-    """Time `mfrl export` on a gradebook filled with copies of the graded class."""
-    with open_ledger(Course.open(root / f"ours-{CLASS}" / "course")) as ledger:
-        outcomes = [record.outcome for record in ledger.records()]
-    with open_ledger(Course.create(root / f"export-{count}" / "course")) as ledger:
-        for number in range(count):
-            outcome = deepcopy(outcomes[number % CLASS])
-            ledger.save(Record(CONTROL, HandIn(str(number), f"Sample {number}"), outcome), None)
-    lines = [f"Student,ID,SIS User ID,SIS Login ID,Section,{CONTROL} (1)"]
-    lines += [f"Sample {number},{number},,s{number},A," for number in range(count)]
-    (root / f"export-{count}" / "canvas.csv").write_text("\n".join(lines))
-    return timed([*MFRL, "export", CONTROL, "--gradebook", "canvas.csv"], root / f"export-{count}")
+def row(work, seconds, count, megabytes=None, ratio=""):
+    memory = f"{megabytes:.0f} MB" if megabytes else ""
+    return work, f"{seconds:.1f} s", f"{seconds / count:.3f} s", memory, ratio
 
 
-def main(sample=CLASS):
-    def row(work, seconds, count, megabytes=None, ratio=""):
-        memory = f"{megabytes:.0f} MB" if megabytes else ""
-        print(f"| {work} | {seconds:.1f} s | {seconds / count:.3f} s | {memory} | {ratio} |")
+def rows(root, full):
+    one, memory, _ = ours(root / "one", 1)
+    yield row("`mfrl grade`, 1 notebook into a new course", one, 1, memory)
+    endless = write_class(root / "endless" / "class", s0=solved(epsilon_greedy=ENDLESS))
+    looping, memory = timed([*MFRL, "grade", "class"], endless.parent)
+    yield row("The same, with an endless loop in `epsilon_greedy`", looping, 1, memory)
+    seconds, memory, scores = ours(root / "class", CLASS)
+    yield row(f"`mfrl grade`, {CLASS} notebooks", seconds, CLASS, memory)
 
+    os.environ["MFRL_SEED"] = str(Course.open(root / "class" / "course").seed)
+    sample = FULL_SAMPLE if full else QUICK_SAMPLE
+    for skip in (False, True) if full else (False,):
+        theirs = stock(root / f"stock-{skip}", sample, scores, skip)
+        skipped = ", demonstration cells skipped" if skip else ""
+        work = f"Stock `nbgrader autograde`, {CLASS}{skipped} (timed on {sample})"
+        yield row(work, theirs, CLASS, ratio=f"{theirs / seconds:.1f}×")
+    if full:
+        seconds, memory, _ = ours(root / "large", LARGE)
+        yield row(f"`mfrl grade`, {LARGE:,} notebooks", seconds, LARGE, memory)
+        for name, count in (("class", CLASS), ("large", LARGE)):
+            seconds, memory = timed([*MFRL, "export", CONTROL], root / name)
+            yield row(f"`mfrl export`, {count:,} students", seconds, count, memory)
+
+
+def main(full=False):
     with tempfile.TemporaryDirectory() as name:
-        root = Path(name)
-        print("| Command | Wall time | Each | Peak memory | Our lead |\n|---|---|---|---|---|")
-        one, memory, _ = ours(root, 1)
-        row("`mfrl grade`, 1 notebook into a new course", one, 1, memory)
-        seconds, memory, scores = ours(root, CLASS)
-        row(f"`mfrl grade`, {CLASS} notebooks", seconds, CLASS, memory)
-        os.environ["MFRL_SEED"] = (root / f"ours-{CLASS}/course/.mfrl/seed").read_text()
-        for skip, label in ((False, ""), (True, ", demonstration cells skipped")):
-            theirs = stock(root, sample, skip, scores)
-            scaled = f" (timed on {sample})" if sample < CLASS else ""
-            work = f"Stock `nbgrader autograde`, {CLASS}{label}{scaled}"
-            row(work, theirs, CLASS, ratio=f"{theirs / seconds:.1f}×")
-        seconds, memory, _ = ours(root, LARGE)
-        row(f"`mfrl grade`, {LARGE:,} notebooks", seconds, LARGE, memory)
-        for count in (300, 3000):
-            seconds, memory = export(root, count)
-            row(f"`mfrl export`, {count:,} students", seconds, count, memory)
+        table(["Command", "Wall time", "Each", "Peak memory", "Our lead"], rows(Path(name), full))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(full="--full" in sys.argv)

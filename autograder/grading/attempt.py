@@ -4,7 +4,7 @@
 """
 
 import base64
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -60,9 +60,13 @@ class Submission:
         whole_prefix: bool = False,
         hidden: Sequence[Any] = (),
         stand_ins: Mapping[str, Callable[..., Any]] | None = None,
+        statistical: Container[int] = (),
         seconds: float | None = None,
     ) -> Attempt:
-        """Observe the request's test or calls, then the `hidden` calls."""
+        """Observe the request's test or calls, then the `hidden` calls.
+
+        `statistical` holds the indices of the calls that are judged by their distribution.
+        """
         limits = replace(self.limits, cpu_seconds=seconds or self.limits.cpu_seconds)
         stand_ins, sliced = stand_ins or {}, set(program.statements)
         visible = len(request["calls"]) if "calls" in request else 1
@@ -81,7 +85,7 @@ class Submission:
             ]
             request["statements"] = [[s.source, s.line, s in sliced] for s in statements]
             with StandInServer(stand_ins, limits.cpu_seconds) as server:
-                listener = _Listener(statements, visible, hidden, server)
+                listener = _Listener(statements, visible, hidden, server, statistical)
                 ending = self.sandbox.run(request, limits, listener)
             running = listener.running
             if ending == "killed":
@@ -122,18 +126,20 @@ class _Listener:
         visible: int,
         hidden: Sequence[Any],
         server: StandInServer,
+        statistical: Container[int] = (),
     ) -> None:
         self.attempt = Attempt()
         self.running: Statement | None = None
         self._statements = dict(enumerate(statements))
         self._visible, self._hidden, self._server = visible, list(hidden), server
+        self._statistical = statistical
         self._is_ready = False
 
     def __call__(self, message: Any) -> Any:
         seen = self.attempt.observations
         match message:
             case {"call": str()}:
-                return self._server.call(message)
+                return self._server.call(message, is_statistical=len(seen) in self._statistical)
             case {"returned": _} | {"raised": _}:
                 return self._server.resume(message)
             case {"refused": str(name)}:

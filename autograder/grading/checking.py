@@ -98,6 +98,7 @@ class ExerciseCheck:
                 whole_prefix=whole_prefix,
                 hidden=calls[visible:],
                 stand_ins={name: self.stand_ins[name] for name in stand_ins},
+                statistical={k for k, trial in enumerate(trials) if not trial.is_exact},
                 seconds=seconds,
             )
             attempts.append(made)

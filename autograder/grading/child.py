@@ -29,8 +29,7 @@ import numpy as np
 
 from autograder.grading import int32, stand_in_calls
 from mfrl_utils.checks import withheld
-from mfrl_utils.checks.observation import Observation, TimeUp, failure, observe
-from mfrl_utils.checks.packing import unpack
+from mfrl_utils.checks.observation import Observation, TimeUp, failure, observe_packed
 from mfrl_utils.checks.stand_ins import earlier_used, standing_in
 from mfrl_utils.checks.watchdog import Watchdog
 
@@ -60,8 +59,8 @@ def main(request: dict[str, Any], channel: "Channel") -> None:
         elif callable(function := namespace.get(request["function"])):
             limit = watchdog.limit(SHARE_OF_CASES * request["seconds"])
             with suppress(TimeUp), with_stand_ins(request, channel, namespace), limit:
-                for call in map(unpack, _calls(request, channel)):
-                    seen = observe(function, call)
+                for call in _calls(request, channel):
+                    seen = observe_packed(function, call)
                     channel.send({"seen": vars(seen)})
                     if seen.error in ("TimeUp", "ReferenceUsed"):
                         break

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from autograder.grading.stand_in_calls import current_call
+from autograder.grading.stand_in_calls import MAX_DRAWS, current_call
 from mfrl_utils.checks.cases import Lookup, Script
 from mfrl_utils.checks.observation import TimeUp
 from mfrl_utils.checks.packing import pack, unpack
@@ -56,7 +56,10 @@ class StandInServer:
             conversation.abandon()
         self._exits.close()
 
-    def call(self, message: Message) -> Message:
+    def call(self, message: Message, is_statistical: bool) -> Message:
+        """Drawing ahead reorders random numbers, so only a statistical case allows it."""
+        if not is_statistical:
+            message["times"] = 1
         if not message.get("remotes"):
             return self._run(message, self._watchdog, self._generators)
         if len(self._waiting) == MAX_NESTED_CALLS:
@@ -89,8 +92,11 @@ class StandInServer:
                 arguments = _arguments(message["arguments"], generators)
                 first_keyword = len(arguments) - len(message["keywords"])
                 keywords = dict(zip(message["keywords"], arguments[first_keyword:]))
-                result = self._stand_ins[name](*arguments[:first_keyword], **keywords)
-                return {"result": pack(result), "states": _states(arguments)}
+                results = [
+                    pack(self._stand_ins[name](*arguments[:first_keyword], **keywords))
+                    for _ in range(min(message["times"], MAX_DRAWS))
+                ]
+                return {"results": results, "states": _states(arguments)}
         except (_CannotTake, TimeUp):
             self.refused |= {name} & self._stand_ins.keys()
             return {"error": "ValueError"}

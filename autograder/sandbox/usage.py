@@ -105,7 +105,7 @@ class ForkedUsage(Usage):
             mapped = self._mapped_deleted_files()
             held = self._open_deleted_files()
             # A deleted file that is only mapped has no size that an ordinary user can look up.
-            if (mapped - held.keys()) & self._mapped_deleted_files():
+            if mapped and (mapped - held.keys()) & self._mapped_deleted_files():
                 return True
             return super()._exceeds_disk(allowance - sum(held.values()))
         return False

@@ -53,7 +53,17 @@ class Observation:
 
 def observe(function: Callable[..., Any], call: Call) -> Observation:
     """Call `function` on a copy of the case, silencing whatever it prints or warns."""
-    positional, keywords = unpack(pack(call.positional)), unpack(pack(call.keywords))
+    return observe_packed(function, pack(call))
+
+
+def observe_packed(function: Callable[..., Any], packed: Any) -> Observation:
+    call: Call = unpack(packed)
+    positional, keywords = call.positional, call.keywords
+    originals = {
+        name: pack(argument)
+        for name, argument in call.arguments.items()
+        if not isinstance(argument, Script | np.random.Generator)
+    }
     seen, sink = Observation(), _Discard()
     try:
         with (
@@ -73,9 +83,7 @@ def observe(function: Callable[..., Any], call: Call) -> Observation:
     for name, argument in (positional | keywords).items():
         if isinstance(argument, Script):
             seen.actions = argument.taken
-        elif not isinstance(argument, np.random.Generator) and _differs(
-            argument, call.arguments[name]
-        ):
+        elif name in originals and _differs(argument, originals[name]):
             seen.changed.append(name)
     return seen
 
@@ -150,9 +158,9 @@ def _tally(results: list[Any]) -> list[list[Any]]:
     return [[json.loads(text), n] for text, n in Counter(map(json.dumps, results)).items()]
 
 
-def _differs(argument: Any, original: Any) -> bool:
+def _differs(argument: Any, packed: Any) -> bool:
     try:
-        return bool(pack(argument) != pack(original))
+        return bool(pack(argument) != packed)
     except (TypeError, RecursionError):
         return True
 

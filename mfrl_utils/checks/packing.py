@@ -55,11 +55,11 @@ def unpack(data: Any) -> Any:
     """Rebuild a value from `pack`."""
     if type(data) in _SCALARS:  # Most of any case, and slow to fall through the patterns.
         return data
+    if type(data) is list:
+        return [item if type(item) in _SCALARS else unpack(item) for item in data]
     match data:
-        case list():
-            return [unpack(item) for item in data]
-        case {"tuple": items}:
-            return tuple(unpack(item) for item in items)
+        case {"tuple": list(items)}:
+            return tuple(unpack(items))
         case {"dict": pairs}:
             return {unpack(key): unpack(item) for key, item in pairs}
         case {"array": [dtype, shape, text]} if np.dtype(dtype).kind in "biuf":

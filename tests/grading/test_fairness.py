@@ -1,9 +1,15 @@
 """An answer that passed for its author gets its points, or goes to a person with the cause."""
 
+import json
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from autograder.course import Assignment
 from autograder.grading.grader import Grader, Plan
+from autograder.grading.stand_in_calls import stand_in
+from autograder.grading.stand_in_server import StandInServer
 from autograder.intake import read_document, read_file, with_helpers
 from autograder.lesson import solution_path, student_path
 from autograder.sandbox import Limits
@@ -263,3 +269,36 @@ def test_an_endless_answer_is_run_once(grade, graders, monkeypatch):
     endless = "def returns_to_go(rewards, *, gamma):\n    while True: pass"
     assert_full_marks(*grade({"returns_to_go": endless, "every_visit_values": RIGHT_VALUES}))
     assert [request["stand_ins"] for request in requests] == [[], ["returns_to_go"]]
+
+
+def served(stand_in_of):
+    """Return a stand-in that is wired straight to a server, and a list of its messages."""
+    server, messages = StandInServer({"f": stand_in_of}, seconds=60), []
+
+    def ask(message):
+        messages.append(message)
+        return json.loads(json.dumps(server.call(json.loads(json.dumps(message)), True)))
+
+    return stand_in("f", SimpleNamespace(ask=ask)), messages
+
+
+def test_drawing_ahead_uses_each_number_of_the_callers_generator_once():
+    draw, messages = served(lambda row, rng: rng.random())
+    rng = np.random.default_rng(0)
+    draws = [draw(np.zeros(2), rng=rng) for _ in range(256)] + [rng.random()]
+    assert sorted(draws) == sorted(np.random.default_rng(0).random(257))
+    assert len(messages) < 20
+
+
+def test_drawing_ahead_does_not_hide_a_generator_that_is_seeded_at_each_call():
+    draw, _ = served(lambda rng: rng.random())
+    assert len({draw(np.random.default_rng(0)) for _ in range(20)}) == 1
+
+
+def test_a_remembered_result_follows_its_arguments_and_is_a_fresh_copy():
+    doubled, messages = served(lambda row: 2 * row)
+    row = np.ones(2)
+    doubled(row)[0] = 9
+    assert (doubled(row).tolist(), len(messages)) == ([2, 2], 1)
+    row[0] = 3
+    assert doubled(row).tolist() == [6, 2]

@@ -81,15 +81,16 @@ def stand_ins(exercise: str) -> dict[str, Callable[..., Any]]:
 
 def _taking_sequences(reference: Callable[..., Any]) -> Callable[..., Any]:
     """Let a stand-in take a list or the like for an array, as the student's own function may."""
-    signature = inspect.signature(reference)
-    arrays = [p.name for p in signature.parameters.values() if p.annotation == "np.ndarray"]
+    parameters = inspect.signature(reference).parameters.values()
+    arrays = {p.name for p in parameters if p.annotation == "np.ndarray"}
+    positions = {k for k, p in enumerate(parameters) if p.name in arrays}
 
     @wraps(reference)
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        bound = signature.bind(*args, **kwargs)
-        for name in bound.arguments.keys() & arrays:
-            bound.arguments[name] = np.asarray(bound.arguments[name])
-        return reference(*bound.args, **bound.kwargs)
+        return reference(
+            *[np.asarray(arg) if k in positions else arg for k, arg in enumerate(args)],
+            **{name: np.asarray(arg) if name in arrays else arg for name, arg in kwargs.items()},
+        )
 
     return stand_in
 

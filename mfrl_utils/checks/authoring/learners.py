@@ -115,11 +115,12 @@ class Loop:
         # Ties. The choice after the time limit is never seen, so there all actions are alike.
         patterns = [[1, 1, 0], [1, 1, 1], [0, 1, 1], [1, 1, 1]]
         yield self._repeated(rng, [0, 1, 2, 3], TRUNCATED, patterns, epsilon=0.1, times=70)
-        # A long run in one state, where even a slow decay of ε shows. It learns next to nothing.
+        # A long run in one state, where even a slow decay of ε shows. Its row never changes,
+        # so the grader can draw a stand-in's choices in batches.
         if "alpha" in self.rates:
             case = self._repeated(rng, [0, 0], BOTH, [[0, 0, 1, 0, 0, 0, 0, 0]], 1.0, times=1)
             env = Script(1, case["env"].actions, case["env"].episodes * 600)
-            yield Case(case, env=env, episodes=600, alpha=1e-6)
+            yield Case(case, env=env, episodes=600, alpha=1e-30)
 
     @property
     def replay(self) -> RecordedJudge:
