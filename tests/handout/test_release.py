@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from mfrl_utils.checks.authoring.model import model_answers
 from tests.handout.unpacked import Handout, mfrl, withheld_lines
 
 UNDISCOUNTED = """
@@ -15,6 +16,9 @@ def q_learning_target(reward, next_values, *, gamma, terminated):
 """
 BORROWED = "def q_learning_target(*args, **kwargs):\n    return mfrl.q_learning(*args, **kwargs)\n"
 CHECK = 'mfrl.check("control.q_learning_target")'
+GREEDY_SARSA = model_answers("control").code.replace(
+    "q[next_state, next_action]", "q[next_state].max()"
+)
 AFTERWARDS = {
     "mistake": UNDISCOUNTED + CHECK,
     "borrowed": BORROWED + CHECK,
@@ -23,6 +27,7 @@ AFTERWARDS = {
     "one stop": "print(len(experiments.first_episode_credit(lams=[0.9])))",
     "offered": "print([name for name in ('check', 'reveal', 'sarsa') if name in dir(mfrl)])",
     "hidden": 'mfrl.score("control.q_learning_target", points=1)',
+    "exploring": f'{GREEDY_SARSA}\nmfrl.check("control.sarsa")',
 }
 
 
@@ -60,6 +65,7 @@ def test_the_model_answers_pass_every_check(handout):
     ("cell", "message"),
     [
         ("mistake", "Mistake: Leaves out the discount."),
+        ("exploring", "Mistake: Bootstraps from the best action."),
         ("borrowed", "Mistake: Calls the reference."),
         ("library", "NotInHandout: The library's algorithms"),
         ("unrecorded", "NotInHandout: cliff_tables was not recorded with these arguments"),
