@@ -4,6 +4,8 @@ Both look at live objects, so they work alike in a notebook and in the grader's 
 """
 
 import gc
+import inspect
+import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +17,10 @@ from typing import Any
 MAX_OBJECTS = 100_000
 """How many objects are looked through for uses. An answer may hold a table of any size."""
 
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_INSTALLED = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    os.path.dirname(inspect.getfile(ExitStack)),  # In WebAssembly, Python's library is a zip.
+)
 
 
 def earlier_used(namespace: dict[str, Any], function: str, earlier: Sequence[str]) -> list[str]:
