@@ -90,7 +90,7 @@ class FeedbackPage(HTMLExporter):
         result = self._results_of(about["assignment"]).get(about["student"])
         if result is None:  # nbgrader graded it, before the course was adopted.
             return super().from_filename(filename, resources, **options)
-        page = feedback_page(result, result.assignment.tasks).decode()
+        page = feedback_page(result, {}).decode()
         return page, resources | {"output_extension": ".html"}
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:

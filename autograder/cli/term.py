@@ -89,10 +89,11 @@ def set_mark(
         raise click.UsageError("Give either POINTS or --undo.")
     with opened(root) as ledger:
         from autograder.gradebook import changes
+        from autograder.gradebook.records import Marking
 
         record = _result(ledger, student, assignment).record
         grade_id = changes.question_id(ledger.course.assignment(assignment), question)
-        changes.set_mark(ledger, record, grade_id, points, comment=comment, reason=reason)
+        changes.set_mark(ledger, record, grade_id, Marking(points, reason=reason), comment=comment)
         _commit(ledger, student, assignment, "Mark removed." if undo else "Marked.")
 
 

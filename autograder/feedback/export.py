@@ -34,7 +34,7 @@ def export(
     if gradebook:
         apply_roster(ledger, assignment.name, gradebook.roster)
     store_penalties(ledger, assignment.name)
-    report, graded, marks, untimed = ClassReport(assignment), assignment.tasks, [], 0
+    report, marks, untimed = ClassReport(assignment), [], 0
     archive = folder / ".feedback.partial"
     (folder / "feedback").mkdir(parents=True, exist_ok=True)
 
@@ -44,7 +44,7 @@ def export(
             hand_in = result.hand_in
             report.add(result)
             if result.status != "missing":
-                page = feedback_page(result, graded)
+                page = feedback_page(result, {})
                 (folder / "feedback" / f"{safe_name(result.student)}.html").write_bytes(page)
                 pages.writestr(
                     feedback_path(hand_in.platform, hand_in.origin, result.student), page

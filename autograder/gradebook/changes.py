@@ -1,7 +1,6 @@
 """A person's decisions. Each is logged, and takes effect at the ledger's next commit."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from autograder.course import Assignment
@@ -43,17 +42,10 @@ def question_id(assignment: Assignment, text: str) -> str:
 
 
 def set_mark(
-    ledger: Ledger,
-    record: Record,
-    grade_id: str,
-    points: float | None,
-    *,
-    comment: str | None = None,
-    rubric: Sequence[str] = (),
-    marker: str = "",
-    reason: str = "",
+    ledger: Ledger, record: Record, grade_id: str, marking: Marking, *, comment: str | None = None
 ) -> None:
-    """Give a manual mark, or with None take it away. A `comment` of None leaves the comment be."""
+    """Give a manual mark, or with no points take it away. A `comment` of None leaves that be."""
+    points, marker, reason = marking.points, marking.marker, marking.reason
     record, submission = _graded(ledger, record)
     task = ledger.course.assignments[record.assignment].tasks[grade_id]
     if points is not None and not (math.isfinite(points) and 0 <= points <= task.points):
@@ -65,7 +57,7 @@ def set_mark(
     for row in submission.comments:
         if row.name == task.name and comment is not None:
             row.manual_comment = comment or None
-    record.markings[grade_id] = Marking(points, marker, reason, list(rubric))
+    record.markings[grade_id] = marking
 
     # Whoever marks the answer as it is now has settled the doubt about the old mark.
     had_doubts = bool(record.doubts)
@@ -99,7 +91,7 @@ def accept(
     submission.flagged = False
     for grade in submission.grades:
         grade.needs_manual_grade = grade.manual_score is None and grade.auto_score is None
-    for other in _rivals(ledger, record):
+    for other in rivals(ledger, record):
         other.yields = True
         ledger.put(other)
     record.yields = False
@@ -139,7 +131,7 @@ def _graded(ledger: Ledger, record: Record) -> tuple[Record, Any]:
     return stored, submission
 
 
-def _rivals(ledger: Ledger, record: Record) -> list[Record]:
+def rivals(ledger: Ledger, record: Record) -> list[Record]:
     """Return the work that came under the student's other ids, or from their partners."""
     student = ledger.students[record.student]
     found = [ledger.record(record.assignment, filed_id) for filed_id in student.ids]

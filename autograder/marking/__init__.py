@@ -1,0 +1,1 @@
+"""Marking by hand in pages that need no server: writing the pages, and importing their marks."""

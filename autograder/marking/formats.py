@@ -1,0 +1,140 @@
+"""What goes into a marking page, and what comes back. The scripts in `browser/` use the same names.
+
+A file of marks may come back weeks later, so a change to `MarksFile` needs a new `FORMAT`.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+
+Points = Annotated[float, Meta(ge=-10_000, le=10_000)]
+Text = Annotated[str, Meta(max_length=50_000)]
+Time = Annotated[int, Meta(ge=0)]
+"""Milliseconds since 1970, by the marker's clock. Only one marker's times are ever compared."""
+
+
+class Mark(Struct):
+    """What a marker gives an answer. Its points are the items' sum plus the adjustment."""
+
+    scored: bool = False
+    items: list[str] = []
+    adjustment: Points = 0.0
+    comment: Text = ""
+
+
+class Answer(Struct):
+    """One student's answer, as the gradebook had it when the page was written."""
+
+    key: str
+    """Stands for the student. Only the course can tell who it is."""
+    text: str
+    mark: str
+    """Fingerprints of the answer and of its mark, to notice a change in either."""
+
+
+class Case(Struct):
+    """One submission in review, as the gradebook had it when the page was written."""
+
+    key: str
+    work: str
+    reasons: list[str]
+    """Fingerprints of the files and of each reason for the review."""
+
+
+class Item(Struct):
+    id: str
+    text: str
+    html: str
+    points: float
+    edited: Time
+
+
+class Question(Struct):
+    heading: str
+    points: float
+    statement: str
+    model_answer: str
+    items: list[Item]
+
+
+class MarkCard(Struct, tag="mark"):
+    """One screen: an answer to mark, which several students may have given word for word."""
+
+    id: str
+    question: str
+    html: str
+    answers: list[Answer]
+    mark: Mark
+
+
+class Choice(Struct):
+    version: str
+    label: str
+
+
+class DecisionCard(Struct, tag="decision"):
+    """One screen: a review to settle."""
+
+    id: str
+    html: str
+    case: Case
+    choices: list[Choice]
+    asks_days_late: bool
+
+
+class Section(Struct):
+    """The answers to one question or, in a review, all that concerns one submission."""
+
+    title: str
+    cards: list[MarkCard | DecisionCard]
+
+
+class Page(Struct):
+    course: str
+    assignment: str
+    marker: str
+    purpose: Literal["marks", "review"]
+    questions: dict[str, Question]
+    sections: list[Section]
+    format: int = FORMAT
+
+
+class Wording(Struct):
+    text: Text
+    points: Points
+
+
+class ItemEdit(Wording):
+    question: str
+    id: str
+    edited: Time
+    was: Wording | None = None
+    """None for an item that the marker added."""
+
+
+class MarkEdit(Struct):
+    question: str
+    answers: list[Answer]
+    mark: Mark
+    edited: Time
+
+
+class Decision(Struct):
+    case: Case
+    version: str
+    reason: Text = ""
+    days_late: Annotated[int, Meta(ge=0, le=10_000)] | None = None
+
+
+class MarksFile(Struct):
+    """All that a marker has changed in one page. Each file saved from it holds the lot."""
+
+    format: int
+    course: str
+    assignment: str
+    marker: Annotated[str, Meta(min_length=1, max_length=100)]
+    items: list[ItemEdit]
+    marks: list[MarkEdit]
+    decisions: list[Decision]
