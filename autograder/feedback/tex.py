@@ -5,7 +5,7 @@ The result needs no script and no font, so it looks the same in every browser.
 
 import atexit
 import re
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -38,23 +38,13 @@ _CHECKED = {
 _ATTRIBUTES = {"*": {*f"{_GEOMETRY} {_LOOKS} {_FOR_TABLES}".split(), *_CHECKED}}
 
 _outlines: dict[str, str] = {}
-_one_at_a_time = threading.Lock()
+_thread = ThreadPoolExecutor(1)
+"""The engine would take over a caller's event loop, such as the Formgrader's, and block it."""
 
 
 def typeset(formulas: list[tuple[str, bool]]) -> list[str | None]:
     """Return an SVG for each (TeX, whether displayed) of one text, or None where it is wrong."""
-    from py_mini_racer import JSTimeoutException
-
-    with _one_at_a_time:
-        engine = _engine()
-        try:
-            drawn = engine.call("typeset", formulas, timeout_sec=MAX_SECONDS)
-        except JSTimeoutException:  # It may be halfway through a change of its state.
-            _engine.cache_clear()
-            return [None] * len(formulas)
-        if not _letters("".join(filter(None, drawn))) <= _outlines.keys():
-            _outlines.update(engine.call("outlines"))
-    return [svg and _cleaned(svg) for svg in drawn]
+    return [svg and _cleaned(svg) for svg in _thread.submit(_draw, formulas).result()]
 
 
 def letter_outlines(html: str) -> str:
@@ -62,6 +52,20 @@ def letter_outlines(html: str) -> str:
     used = sorted(_letters(html) & _outlines.keys())
     paths = "".join(f'<path id="{name}" d="{_outlines[name]}"/>' for name in used)
     return paths and f'<svg style="display:none"><defs>{paths}</defs></svg>'
+
+
+def _draw(formulas: list[tuple[str, bool]]) -> list[str | None]:
+    from py_mini_racer import JSTimeoutException
+
+    engine = _engine()
+    try:
+        drawn = engine.call("typeset", formulas, timeout_sec=MAX_SECONDS)
+    except JSTimeoutException:  # It may be halfway through a change of its state.
+        _engine.cache_clear()
+        return [None] * len(formulas)
+    if not _letters("".join(filter(None, drawn))) <= _outlines.keys():
+        _outlines.update(engine.call("outlines"))
+    return drawn
 
 
 def _letters(html: str) -> set[str]:
