@@ -1,5 +1,6 @@
 """Filing one student's result: the files first, then the gradebook, so that a rerun finishes it."""
 
+import json
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from autograder.batch.reading import File
 from autograder.course import Course
-from autograder.files import digest, json_bytes, write_atomically
+from autograder.files import digest, write_atomically
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.records import Grading, HandIn, Record
 from autograder.grading.grader import Outcome, Plan
@@ -47,7 +48,8 @@ def file_outcome(ledger: Ledger, plan: Plan, decided: Record, outcome: Outcome) 
         changes=_changes(before, decided.hand_in, outcome) if before else [],
         stale_marks=[],
     )
-    notebook = json_bytes(marked_copy(plan.assignment, outcome, record.doubts + record.repairs))
+    copy = marked_copy(plan.assignment, outcome, record.doubts + record.repairs)
+    notebook = json.dumps(copy).encode()  # Indenting it would take ten times as long.
     folder = course.folder("autograded", student, name)
     write_atomically(folder / f"{plan.assignment.notebook}.ipynb", notebook)
     for path in map(course.folder("submitted", student, name).joinpath, _FOR_NBGRADER):

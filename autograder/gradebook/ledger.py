@@ -148,7 +148,10 @@ class Ledger:
         if record.outcome:
             assignment = self.course.assignments[record.assignment]
             submission = self.submission(record.assignment, record.student) or self._enrol(record)
-            write_scores(submission, assignment, record, before)
+            cells = sql.select(api.BaseCell.id, api.BaseCell.name)
+            cells = cells.filter_by(notebook_id=submission.notebook_id)
+            names = {cell.id: cell.name for cell in self.db.execute(cells)}
+            write_scores(submission, names, assignment, record, before)
         self.put(record)
         self.db.commit()
 

@@ -8,9 +8,16 @@ from autograder.gradebook.schema import naive_utc
 
 
 def write_scores(
-    submission: Any, assignment: Assignment, record: Record, before: Record | None
+    submission: Any,
+    names: dict[str, str],
+    assignment: Assignment,
+    record: Record,
+    before: Record | None,
 ) -> None:
-    """Set the automatic scores and the flag, and note in `record` which marks have gone stale."""
+    """Set the automatic scores and the flag, and note in `record` which marks have gone stale.
+
+    `names` has the grade id of each cell id. A new grade's own `name` would cost a query each.
+    """
     assert record.outcome
     scores, answers = record.outcome.scores, record.outcome.answers
     time = naive_utc(record.hand_in.submitted)
@@ -21,19 +28,21 @@ def write_scores(
 
     stale = set(before.stale_marks if before and submission.flagged else ())
     for grade in submission.grades:
-        if grade.name in scores:
-            grade.auto_score = scores[grade.name].points
+        name = names[grade.cell_id]
+        if name in scores:
+            grade.auto_score = scores[name].points
         else:
-            grade.auto_score = 0.0 if grade.name in untouched else None
-        if grade.name in changed and (grade.manual_score is not None or grade.extra_credit):
+            grade.auto_score = 0.0 if name in untouched else None
+        if name in changed and (grade.manual_score is not None or grade.extra_credit):
             grade.needs_manual_grade = True
-            stale.add(grade.name)
+            stale.add(name)
         elif grade.manual_score is None:
             grade.needs_manual_grade = grade.auto_score is None
     for comment in submission.comments:
-        if comment.manual_comment and comment.name in changed:
-            stale.add(comment.name)
-        comment.auto_comment = "No response." if comment.name in untouched else None
+        name = names[comment.cell_id]
+        if comment.manual_comment and name in changed:
+            stale.add(name)
+        comment.auto_comment = "No response." if name in untouched else None
     record.stale_marks = sorted(stale)
 
     # A doubt that a person has settled stays settled, until the work changes.

@@ -88,8 +88,9 @@ def saved_pass_doubt() -> str:
 
 
 def _error_doubt(seen: Observation, code: str, runtime: str) -> str | None:
-    if module := re.match(r"No module named '(\w+)'", seen.message):
-        return None if _is_typo(module[1]) else _missing_module(module[1], code, runtime)
+    if module := re.match(r"No module named '(\w+)(\.)?", seen.message):
+        name, is_part_of_one = module.groups()  # The package is there, so the part is mistyped.
+        return None if is_part_of_one or _is_typo(name) else _missing_module(name, code, runtime)
     if _is_in_other_versions(seen.message):
         return (
             f"it uses something that other versions have, and the grader's ({_versions()}) lack. "
@@ -99,8 +100,11 @@ def _error_doubt(seen: Observation, code: str, runtime: str) -> str | None:
         return "it opens a file that was not handed in. Ask for the file, and grade again."
     if seen.error in ("PermissionError", "OSError", "URLError", "BlockingIOError"):
         return "it needs a file, a process or the network, which the sandbox does not allow."
-    if seen.error == "ImportError" and not seen.message.startswith("cannot import name"):
-        return "a package that it imports does not load here. Reinstall it, and grade again."
+    is_import = seen.error == "ImportError" or seen.line.startswith(("import ", "from "))
+    if is_import and not seen.message.startswith("cannot import name"):
+        return "something that it imports does not load here. Mend that, and grade again."
+    if seen.message.startswith("cannot cache function"):
+        return "Numba's `cache=True` needs a notebook's files. Mark it by hand."
     return None
 
 

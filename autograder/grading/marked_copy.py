@@ -1,6 +1,7 @@
 """The notebook in `autograded/`: our clean copy, with the student's answers and the verdicts."""
 
 from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
 from autograder.course import Assignment
@@ -12,6 +13,9 @@ from mfrl_utils.checks.report import as_html, as_text
 
 MARKER_ONLY = "marker-only"
 
+_shared_markdown = lru_cache(maxsize=512)(as_markdown)
+"""For the assignment's own text, which is the same in every student's copy."""
+
 
 def marked_copy(assignment: Assignment, outcome: Outcome, notes: list[str]) -> dict[str, Any]:
     """Return the notebook that the Formgrader shows. Cells for the marker alone are tagged."""
@@ -22,13 +26,15 @@ def marked_copy(assignment: Assignment, outcome: Outcome, notes: list[str]) -> d
         cells.append(cell)
         if is_statement(cell):
             hints = read_statement(cell["source"]).hints
-            cell["source"] = as_markdown(cell["source"].removesuffix(hints), "marker")
+            cell["source"] = _shared_markdown(cell["source"].removesuffix(hints), "marker")
         elif name in outcome.scores:
             cell["outputs"] = _outputs(outcome.scores[name])
         elif name in outcome.answers:
             answer, written = outcome.answers[name], cell["cell_type"] == "markdown"
             if written:
-                answer = as_markdown(BLANK if answer == cell["source"] else answer)
+                answer = (
+                    _shared_markdown(BLANK) if answer == cell["source"] else as_markdown(answer)
+                )
             cell["source"] = answer
             if name in assignment.points:
                 model = assignment.cells[name]["source"]
@@ -64,7 +70,9 @@ def _outputs(score: Score) -> list[dict[str, Any]]:
 
 
 def _for_marker(text: str, title: str = "For the marker only") -> dict[str, Any]:
-    return _cell("markdown", as_markdown(f"*{title}:*\n\n{text}"), metadata={"tags": [MARKER_ONLY]})
+    return _cell(
+        "markdown", _shared_markdown(f"*{title}:*\n\n{text}"), metadata={"tags": [MARKER_ONLY]}
+    )
 
 
 def _cell(kind: str, source: str, **more: Any) -> dict[str, Any]:
