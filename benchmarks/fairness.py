@@ -2,7 +2,7 @@
 
     python -m benchmarks.fairness [SEEDS [LESSON ...]]
 
-The default of 20 seeds takes about two minutes.
+The default of 50 seeds takes about two minutes.
 """
 
 import sys
@@ -12,7 +12,7 @@ from mfrl_utils.checks.authoring.keys import find
 from mfrl_utils.checks.report import as_text
 
 
-def main(seeds="20", *lessons):
+def main(seeds="50", *lessons):
     graded = rejected = 0
     for exercise in exercises(lessons):
         for seed in range(1000, 1000 + int(seeds)):
