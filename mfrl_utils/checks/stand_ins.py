@@ -5,21 +5,25 @@ Both look at live objects, so they work alike in a notebook and in the grader's 
 
 import gc
 import inspect
-import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 MAX_OBJECTS = 100_000
 """How many objects are looked through for uses. An answer may hold a table of any size."""
 
 _INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    os.path.dirname(inspect.getfile(ExitStack)),  # In WebAssembly, Python's library is a zip.
+    # In WebAssembly, those are not the paths that modules have.
+    str(Path(inspect.getfile(ExitStack)).parent),
+    str(Path(np.__file__).parents[1]),
 )
 
 
