@@ -16,7 +16,7 @@ from autograder.grading import child, doubts
 from autograder.grading.attempt import Submission
 from autograder.grading.checking import Checked, ExerciseCheck
 from autograder.grading.plain_tests import PlainTest
-from autograder.intake import Document, Task, Work, extract
+from autograder.intake import CodeAnswer, Document, Work, extract
 from autograder.lesson.model import checked_exercise
 from autograder.sandbox import Limits, Sandbox, SandboxChoice
 from mfrl_utils.checks.authoring import keys
@@ -110,23 +110,23 @@ class Grader:
         submission = Submission(self.sandbox, self.plan.limits, document.helpers)
         with self.sandbox.one_student():
             for grade_id, test in self.tests.items():
-                task = work.tasks[grade_id]
-                checked = _check(test, task, submission, outcome)
+                answer = work.code_answers[grade_id]
+                checked = _check(test, answer, submission, outcome)
                 outcome.scores[grade_id] = Score(checked.points, checked.verdict)
                 if checked.verdict.status != "passed":
-                    self._doubt(checked, task, document, work, outcome)
+                    self._doubt(checked, answer, document, work, outcome)
                 on_score(outcome)
         outcome.repairs += submission.repairs
         return outcome
 
     def _doubt(
-        self, checked: Checked, task: Task, document: Document, work: Work, outcome: Outcome
+        self, checked: Checked, answer: CodeAnswer, document: Document, work: Work, outcome: Outcome
     ) -> None:
         """Send an answer to a person if the points that it lost may not be its own fault."""
         name, code = checked.verdict.function, "\n".join([*work.answers.values(), *work.extras])
         cause = doubts.environment_doubt(checked.attempt, code, self.sandbox.runtime)
-        if not cause and not task.candidates and task.syntax_error:
-            cause = doubts.syntax_doubt(task.syntax_error)
+        if not cause and not answer.candidates and answer.syntax_error:
+            cause = doubts.syntax_doubt(answer.syntax_error)
         if not cause and name in document.saved_passes and checked.contradicts_a_pass:
             cause = doubts.saved_pass_doubt()
         outcome.provisional |= bool(cause)
@@ -142,20 +142,20 @@ class Grader:
 
 
 def _check(
-    test: ExerciseCheck | PlainTest, task: Task, submission: Submission, outcome: Outcome
+    test: ExerciseCheck | PlainTest, answer: CodeAnswer, submission: Submission, outcome: Outcome
 ) -> Checked:
     """Check the version of an answer that counts, and note if another would have scored more."""
-    if task.syntax_error and not task.candidates:
-        return Checked(0.0, Verdict(test.name, "error", summary=task.syntax_error))
-    if not task.candidates:
+    if answer.syntax_error and not answer.candidates:
+        return Checked(0.0, Verdict(test.name, "error", summary=answer.syntax_error))
+    if not answer.candidates:
         return Checked(0.0, blank(test.name))
     earlier = {score.verdict.function: score.verdict for score in outcome.scores.values()}
-    first, *others = task.candidates
+    first, *others = answer.candidates
     counted = test.check(submission, first, earlier)
-    if task.certain and counted.points == test.maximum:
+    if answer.certain and counted.points == test.maximum:
         return counted
     points = [counted.points, *(test.check(submission, other, earlier).points for other in others)]
-    if max(points) > points[0] or (not task.certain and min(points) < points[0]):
+    if max(points) > points[0] or (not answer.certain and min(points) < points[0]):
         outcome.doubts.append(
             f"{test.name} has {len(points)} different answers, worth "
             f"{', '.join(f'{p:g}' for p in points)}. The first, which its check saw, counts."

@@ -140,7 +140,7 @@ class _Conversation:
 
 
 def _arguments(packed: list[Any], generators: dict[int, np.random.Generator]) -> list[Any]:
-    arguments = []
+    arguments: list[Any] = []
     for index, item in enumerate(packed):
         if type(item) is dict and "generator" in item:
             if index not in generators:

@@ -1,8 +1,18 @@
-"""From a submitted file to its answers. Nothing here runs a student's code."""
+"""From a submitted file to its answers. Nothing here runs a student's code.
+
+    reading, scripts, helpers   bytes into cells
+    layout                      which of the assignment's cells each one is, by its `template_index`
+    dialect, parsing, chunks    a code cell into top-level statements, or chunks
+    code_cells, timeline        all the chunks in order; a `position` is an index among them
+    code_answers, written       which chunks or text answer each task
+    names, slicing              the statements that an answer needs
+
+`docs/submissions.md` follows an example through.
+"""
 
 from autograder.intake.extraction import extract
 from autograder.intake.helpers import read_file, with_helpers
-from autograder.intake.model import Cell, Document, Program, Statement, Task, Unreadable, Work
+from autograder.intake.model import Cell, CodeAnswer, Document, Program, Statement, Unreadable, Work
 from autograder.intake.reading import MAX_BYTES, read_document
 from autograder.intake.recognition import recognise
 from autograder.intake.template import Template
@@ -10,10 +20,10 @@ from autograder.intake.template import Template
 __all__ = [
     "MAX_BYTES",
     "Cell",
+    "CodeAnswer",
     "Document",
     "Program",
     "Statement",
-    "Task",
     "Template",
     "Unreadable",
     "Work",

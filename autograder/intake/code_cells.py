@@ -11,7 +11,7 @@ from autograder.intake.model import Notes
 from autograder.intake.parsing import Parsed, compiles, parse
 from autograder.intake.reading import MAX_CODE
 from autograder.intake.template import Template
-from autograder.intake.timeline import Entry, Timeline
+from autograder.intake.timeline import Timeline, TimelineEntry
 
 MAX_PIECES = 5  # of one split cell
 _MAX_RETYPED = 100_000  # characters of markdown and raw cells that are tried as code
@@ -50,22 +50,26 @@ def timeline_of(cells: list[CodeCell], template: Template) -> Timeline:
     given = {chunk.source for _, chunk in template.chunks}
     stubs = _stubs(template)
     entries = [
-        Entry(chunk, place, cell.item.intact or chunk.source in given, _is_blank(chunk, stubs))
-        for place, cell in enumerate(cells)
+        TimelineEntry(
+            chunk, cell_index, cell.item.intact or chunk.source in given, _is_blank(chunk, stubs)
+        )
+        for cell_index, cell in enumerate(cells)
         for chunk in cell.parsed.chunks
     ]
     present = {entry.chunk.source for entry in entries}
     bound = {name for entry in entries for name in entry.chunk.names.binds}
     lost = [
-        Entry(chunk, place_of(index, cells), True, _is_blank(chunk, stubs), restored=True)
+        TimelineEntry(
+            chunk, _first_cell_from(index, cells), True, _is_blank(chunk, stubs), restored=True
+        )
         for index, chunk in template.chunks
         if chunk.source not in present
         and (chunk.names.defines or (chunk.names.binds | chunk.names.changes) - bound)
     ]
-    return Timeline(sorted(lost + entries, key=lambda entry: entry.place))
+    return Timeline(sorted(lost + entries, key=lambda entry: entry.cell_index))
 
 
-def place_of(index: int, cells: list[CodeCell]) -> int:
+def _first_cell_from(index: int, cells: list[CodeCell]) -> int:
     """The first of the cells that may be the assignment's cell `index`, or come after it."""
     return bisect_left(cells, index, key=lambda cell: cell.item.before)
 
@@ -113,8 +117,8 @@ def _expanded(chunk: Chunk, scripts: dict[str, str], template: Template) -> list
 
 
 def _may_be_code(item: Placed, template: Template) -> bool:
-    if item.home is not None:
-        return template.cells[item.home].kind == "code"
+    if item.template_index is not None:
+        return template.cells[item.template_index].kind == "code"
     if item.intact:
         return False
     return item.cell.kind == "raw" or bool(_LOOKS_LIKE_CODE.search(item.cell.source))
@@ -128,7 +132,7 @@ def _without_notes(cells: list[CodeCell], template: Template, notes: Notes) -> l
     live = {
         name
         for cell in cells
-        if cell.item.cell.kind == "code" or cell.item.home is not None
+        if cell.item.cell.kind == "code" or cell.item.template_index is not None
         for chunk in cell.parsed.chunks
         if not _is_blank(chunk, stubs)
         for name in chunk.names.binds
@@ -136,7 +140,7 @@ def _without_notes(cells: list[CodeCell], template: Template, notes: Notes) -> l
     kept = []
     for cell in cells:
         if cell.item.cell.kind != "code":
-            if cell.item.home is None:
+            if cell.item.template_index is None:
                 chunks = tuple(c for c in cell.parsed.chunks if c.names.binds - live)
                 if not chunks:
                     continue
@@ -163,7 +167,7 @@ def _rejoin(cells: list[CodeCell], notes: Notes) -> list[CodeCell]:
             if _belongs_with(head, pieces[-1]) and compiles(source):
                 first, last = head.item.number, pieces[-1].item.number
                 notes.repairs.append(f"Cells {first} to {last} were one cell; they were joined.")
-                owner = next((p for p in pieces if p.item.home is not None), head)
+                owner = next((p for p in pieces if p.item.template_index is not None), head)
                 head = CodeCell(owner.item, source, parse(source))
                 break
             pieces.pop()

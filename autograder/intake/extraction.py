@@ -1,10 +1,10 @@
 """Take the student's answers, and nothing else, from a submission."""
 
+from autograder.intake.code_answers import AnswerFinder
 from autograder.intake.code_cells import CodeCell, code_cells
 from autograder.intake.helpers import helper_source
 from autograder.intake.layout import Placed, lay_out
 from autograder.intake.model import Document, Notes, Work
-from autograder.intake.tasks import Answers
 from autograder.intake.template import Template, opening
 from autograder.intake.written import written_answers
 
@@ -17,8 +17,8 @@ def extract(document: Document, template: Template) -> Work:
     scripts = {path: helper_source(path, data) for path, data in document.helpers.items()}
     scripts = {path: source for path, source in scripts.items() if source}
     cells = code_cells(placed, scripts, template, notes)
-    code = Answers(cells, template, notes)
-    tasks = {check.grade_id: code.task(check) for check in template.checks}
+    code = AnswerFinder(cells, template, notes)
+    code_answers = {check.grade_id: code.code_answer(check) for check in template.checks}
     written = written_answers(placed, template, notes)
     answers = {
         slot.grade_id: code.text(slot) if slot.is_code else written[slot.grade_id]
@@ -27,7 +27,7 @@ def extract(document: Document, template: Template) -> Work:
     _report_lesson_cells(placed, template, notes)
     extras = _extras(cells, answers, template)
     extras += tuple(f"# The file {path}\n{source}" for path, source in scripts.items())
-    return Work(answers, extras, tasks, _brief(notes.repairs), _brief(notes.doubts))
+    return Work(answers, extras, code_answers, _brief(notes.repairs), _brief(notes.doubts))
 
 
 def _extras(cells: list[CodeCell], answers: dict[str, str], template: Template) -> tuple[str, ...]:
@@ -41,7 +41,7 @@ def _report_lesson_cells(placed: list[Placed], template: Template, notes: Notes)
     intact = [item for item in placed if item.intact]
     texts = {item.cell.source for item in intact}
     for check in template.checks:
-        copies = [item for item in intact if item.home == check.index]
+        copies = [item for item in intact if item.template_index == check.index]
         if len(copies) > 1:
             what = "duplicated"
         elif not copies and template.cells[check.index].source not in texts:
@@ -51,7 +51,7 @@ def _report_lesson_cells(placed: list[Placed], template: Template, notes: Notes)
         else:
             continue
         notes.repairs.append(f"The test cell {check.grade_id} is {what}; the lesson's was used.")
-    kept = {item.home for item in intact}
+    kept = {item.template_index for item in intact}
     code = [item.cell.source for item in placed if item.cell.kind == "code"]
     lost = [
         name
@@ -65,7 +65,7 @@ def _report_lesson_cells(placed: list[Placed], template: Template, notes: Notes)
 
 
 def _comes_first(test: Placed, answer: int, placed: list[Placed]) -> bool:
-    return any(item.home == answer and item.number > test.number for item in placed)
+    return any(item.template_index == answer and item.number > test.number for item in placed)
 
 
 def _brief(sentences: list[str]) -> tuple[str, ...]:

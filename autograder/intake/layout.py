@@ -14,7 +14,7 @@ from autograder.lesson.markup import cell_id
 class Placed:
     cell: Cell
     number: int  # counted from 1 in the submitted file
-    home: int | None = None  # the index of the assignment's cell that it is
+    template_index: int | None = None  # the index of the assignment's cell that it is
     intact: bool = False  # it has the text of one of the lesson's fixed cells
     # The assignment's nearest cells on either side, among those that are still in order.
     after: int = -1
@@ -22,7 +22,8 @@ class Placed:
 
     def lies_at(self, index: int) -> bool:
         """It is a cell of no known origin, just where the assignment's cell `index` belongs."""
-        return self.home is None and not self.intact and self.after <= index <= self.before
+        is_new = self.template_index is None and not self.intact
+        return is_new and self.after <= index <= self.before
 
 
 def lay_out(document: Document, template: Template) -> list[Placed]:
@@ -34,11 +35,11 @@ def lay_out(document: Document, template: Template) -> list[Placed]:
     for item in placed:
         # An id that follows from the text marks an unedited cell of any version of the lesson.
         unedited = not item.cell.grade_id and item.cell.id == cell_id(item.cell.source)
-        item.intact |= item.home is not None or unedited
-    present = {item.home for item in placed}
+        item.intact |= item.template_index is not None or unedited
+    present = {item.template_index for item in placed}
     placed = [piece for item in placed for piece in _unmerge(item, template, present)]
     _follow_labels(placed, template)
-    _bracket(placed, template)
+    _find_neighbours(placed, template)
     return placed
 
 
@@ -51,15 +52,15 @@ def _unmerge(item: Placed, template: Template, present: set[int | None]) -> Iter
     filled = [index for index, line in enumerate(lines) if line.strip()]
     done = 0
     for rank, index in enumerate(filled):
-        home = template.by_opening.get(line_key(lines[index]))
-        if home is None or home in present or index < done:
+        template_index = template.by_opening.get(line_key(lines[index]))
+        if template_index is None or template_index in present or index < done:
             continue
-        expected = text_key(template.cells[home].source).split("\n")
+        expected = text_key(template.cells[template_index].source).split("\n")
         span = filled[rank : rank + len(expected)]
         if [line_key(lines[line]) for line in span] == expected:
             yield from _piece(item, lines[done:index])
-            yield Placed(template.cells[home], item.number, home, intact=True)
-            present.add(home)
+            yield Placed(template.cells[template_index], item.number, template_index, intact=True)
+            present.add(template_index)
             done = span[-1] + 1
     yield from _piece(item, lines[done:]) if done else [item]
 
@@ -73,59 +74,61 @@ def _follow_labels(placed: list[Placed], template: Template) -> None:
     """Identify edited cells by their ids. Copying a cell copies those, so they come second."""
     by_grade_id = {cell.grade_id: i for i, cell in enumerate(template.cells) if cell.grade_id}
     by_id = {cell.id: i for i, cell in enumerate(template.cells) if cell.id}
-    present = {item.home for item in placed}
+    present = {item.template_index for item in placed}
     for item in placed:
-        if item.home is not None:
+        if item.template_index is not None:
             continue
         cell = item.cell
-        home = by_grade_id.get(cell.grade_id, by_id.get(cell.id))
-        if home is None and cell.kind != "code":
-            home = template.by_opening.get(opening(cell.source))
-        if home not in present:
-            item.home = home
-            if home not in template.slots:
-                present.add(home)
+        template_index = by_grade_id.get(cell.grade_id, by_id.get(cell.id))
+        if template_index is None and cell.kind != "code":
+            template_index = template.by_opening.get(opening(cell.source))
+        if template_index not in present:
+            item.template_index = template_index
+            if template_index not in template.slots:
+                present.add(template_index)
 
 
-def _bracket(placed: list[Placed], template: Template) -> None:
+def _find_neighbours(placed: list[Placed], template: Template) -> None:
     copies = defaultdict(list)
     for item in placed:
-        if item.home in template.slots:
-            copies[item.home].append(item)
-    repeated = {home: items for home, items in copies.items() if len(items) > 1}
+        if item.template_index in template.slots:
+            copies[item.template_index].append(item)
+    repeated = {template_index: items for template_index, items in copies.items() if len(items) > 1}
     if repeated:
         # A copy of an answer cell that was pasted elsewhere is a new cell.
         _mark_neighbours(placed, set(repeated), len(template.cells))
-        for home, items in repeated.items():
-            strays = [item for item in items if not item.after <= home <= item.before]
-            for item in strays if len(strays) < len(items) else ():
-                item.home = None
+        for template_index, items in repeated.items():
+            elsewhere = [item for item in items if not item.after <= template_index <= item.before]
+            for item in elsewhere if len(elsewhere) < len(items) else ():
+                item.template_index = None
     _mark_neighbours(placed, set(), len(template.cells))
 
 
 def _mark_neighbours(placed: list[Placed], ignored: set[int], end: int) -> None:
-    homes = {
-        i: p.home for i, p in enumerate(placed) if p.home is not None and p.home not in ignored
+    indices = {
+        i: p.template_index
+        for i, p in enumerate(placed)
+        if p.template_index is not None and p.template_index not in ignored
     }
-    landmarks = _longest_ordered_run(homes)
+    in_order = _longest_ordered_run(indices)
     after, before = -1, end
     for position, item in enumerate(placed):
-        item.after = after = landmarks.get(position, after)
+        item.after = after = in_order.get(position, after)
     for position, item in reversed(list(enumerate(placed))):
-        item.before = before = landmarks.get(position, before)
+        item.before = before = in_order.get(position, before)
 
 
-def _longest_ordered_run(homes: dict[int, int]) -> dict[int, int]:
+def _longest_ordered_run(indices: dict[int, int]) -> dict[int, int]:
     """The most cells that are in the assignment's order; the rest have been moved."""
     tails: list[int] = []
     previous: dict[int, int | None] = {}
-    for position, home in homes.items():
-        length = bisect_right(tails, home, key=homes.__getitem__)
+    for position, template_index in indices.items():
+        length = bisect_right(tails, template_index, key=indices.__getitem__)
         previous[position] = tails[length - 1] if length else None
         tails[length : length + 1] = [position]
     run = {}
     last = tails[-1] if tails else None
     while last is not None:
-        run[last] = homes[last]
+        run[last] = indices[last]
         last = previous[last]
     return run

@@ -49,7 +49,7 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Task:
+class CodeAnswer:
     candidates: tuple[Program, ...]  # likeliest first; none if blank or unparsable
     certain: bool  # the first is plainly the one meant
     syntax_error: str | None = None
@@ -59,7 +59,7 @@ class Task:
 class Work:
     answers: dict[str, str]  # by the solution cell's grade_id
     extras: tuple[str, ...]  # the student's other code cells, and Python helper files
-    tasks: dict[str, Task]  # by the test cell's grade_id
+    code_answers: dict[str, CodeAnswer]  # by the test cell's grade_id
     repairs: tuple[str, ...]
     doubts: tuple[str, ...]  # any of these calls for a person
 

@@ -10,16 +10,16 @@ _BUILTINS = frozenset(vars(builtins))
 
 
 class Slice:
-    """The statements that make names what they are just before the position `horizon`.
+    """The statements that make names what they are just before the position `cutoff`.
 
     It is read from the syntax, so it can miss one. `prefix` is the remedy.
     """
 
-    def __init__(self, timeline: Timeline, horizon: int, leave: Collection[str] = ()) -> None:
+    def __init__(self, timeline: Timeline, cutoff: int, leave: Collection[str] = ()) -> None:
         """The names in `leave` are noted when they are reached, but not traced."""
         self.reached: set[str] = set()
         self._timeline = timeline
-        self._horizon = horizon
+        self._cutoff = cutoff
         self._leave = leave
         self._function, self._definition = "", -1
         self._experiments: set[str] = set()
@@ -42,7 +42,7 @@ class Slice:
             self._self_filling = self._timeline.callees(function)
 
     def add(self, names: Iterable[str]) -> None:
-        self._ask(sorted(names), self._horizon)
+        self._ask(sorted(names), self._cutoff)
         while self._pending:
             name, at = self._pending.pop()
             self.reached.add(name)
@@ -64,14 +64,14 @@ class Slice:
         return positions + again
 
     def prefix(self) -> list[int]:
-        """The slice and the student's other statements before the horizon, as in the notebook.
+        """The slice and the student's other statements before the cutoff, as in the notebook.
 
         Of the lesson's statements, only those that the student's may need are added.
         """
         entries = self._timeline.entries
         own = {
             position
-            for position, entry in enumerate(entries[: self._horizon])
+            for position, entry in enumerate(entries[: self._cutoff])
             if not (entry.given or entry.blank)
             if position <= self._definition or self._function not in entry.chunk.names.binds
         }
@@ -81,7 +81,7 @@ class Slice:
             # If binding a name again fails, the lesson's value of it is still in force.
             needed |= names.reads | names.later | (names.binds & self.reached)
         positions = own | self._chosen
-        for position in reversed(range(self._horizon)):
+        for position in reversed(range(self._cutoff)):
             entry = entries[position]
             names = entry.chunk.names
             if entry.given and not entry.blank and needed & (names.binds | names.changes):
@@ -120,9 +120,9 @@ class Slice:
         if position not in self._chosen:
             self._chosen.add(position)
             self._ask(sorted(names.reads - shadowed), position)
-            self._ask(later, self._horizon)
+            self._ask(later, self._cutoff)
             files = [name for name in sorted(names.files) if self._timeline.events(name)]
-            self._ask(files, self._horizon)
+            self._ask(files, self._cutoff)
             if chunk.body is None:
                 self._ask(later, position)
             if shadowed:  # a star import may have brought another `sum` or `max`

@@ -11,7 +11,7 @@ from autograder.intake.model import Cell
 from autograder.intake.parsing import parse
 from autograder.intake.reading import cell_of
 from autograder.intake.slicing import Slice
-from autograder.intake.timeline import Entry, Timeline
+from autograder.intake.timeline import Timeline, TimelineEntry
 from autograder.lesson.markup import without_heading
 from autograder.lesson.model import checked_exercise, nbgrader_metadata, passage_of
 
@@ -150,7 +150,7 @@ def _check(index: int, exercise: str | None, models: list[Cell], slots: dict[int
         raise UserError(f"No answer cell above the test cell {grade_id} defines {function}.")
     lesson = Timeline(
         [
-            Entry(chunk, position, given=True)
+            TimelineEntry(chunk, position, given=True)
             for position, cell in enumerate(models[:index])
             if position not in slots
             for chunk in _chunks(cell)

@@ -11,10 +11,10 @@ from autograder.intake.model import Unreadable
 MAX_STEPS = 1_000_000
 
 
-class Entry(NamedTuple):
+class TimelineEntry(NamedTuple):
     chunk: Chunk
-    place: int  # of its cell
-    given: bool = False  # it is the lesson's code, word for word
+    cell_index: int  # among the code cells
+    given: bool = False  # it is the lesson's code, not the student's
     blank: bool = False  # it is a definition that the student has not filled in
     restored: bool = False  # the submission lacks it
 
@@ -29,7 +29,7 @@ class Event:
 
 
 class Timeline:
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, entries: list[TimelineEntry]) -> None:
         self.entries = entries
         self.imported: set[str] = set()
         self.functions = {name for entry in entries for name in entry.chunk.names.defines}

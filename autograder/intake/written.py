@@ -20,7 +20,7 @@ def _new_cells(placed: list[Placed], slots: list[Slot], notes: Notes) -> dict[in
     """The text cells of no known origin that lie where each answer belongs."""
     gaps = defaultdict(list)
     for item in placed:
-        if item.home is None and not item.intact and _is_prose(item):
+        if item.template_index is None and not item.intact and _is_prose(item):
             gaps[item.after, item.before].append(item)
     nearby = defaultdict(list)
     for (after, before), items in gaps.items():
@@ -52,7 +52,7 @@ def _is_prose(item: Placed) -> bool:
 def _answer(
     slot: Slot, placed: list[Placed], nearby: list[Placed], template: Template, notes: Notes
 ) -> str:
-    own = [item for item in placed if item.home == slot.index]
+    own = [item for item in placed if item.template_index == slot.index]
     if any(_has_text(item, slot) for item in own):
         nearby = [item for item in nearby if item.cell.kind != "code"]
     items = sorted((i for i in own + nearby if _has_text(i, slot)), key=lambda item: item.number)
@@ -63,7 +63,9 @@ def _answer(
         notes.repairs.append(f"{about} was typed, wholly or in part, into the question's cell.")
     if len({item.cell.source for item in own if _has_text(item, slot)}) > 1:
         notes.doubts.append(f"{about} is in several cells that differ; all their text is shown.")
-    elif len(own) > 1 or any(item.home is None or item.cell.kind != "markdown" for item in items):
+    elif len(own) > 1 or any(
+        item.template_index is None or item.cell.kind != "markdown" for item in items
+    ):
         numbers = ", ".join(dict.fromkeys(str(item.number) for item in items))
         if numbers:
             notes.repairs.append(f"{about} was taken from cell {numbers}.")
@@ -82,7 +84,9 @@ def _typed_into_question(
     question = slot.index - 1
     if question < 0 or question in template.slots or template.cells[question].kind == "code":
         return ""
-    edited = next((i.cell.source for i in placed if i.home == question and not i.intact), None)
+    edited = next(
+        (i.cell.source for i in placed if i.template_index == question and not i.intact), None
+    )
     if edited is None:
         return ""
     asked = set(text_key(template.cells[question].source).split("\n"))

@@ -88,7 +88,7 @@ def _section(key: str, result: Result, versions: list[Version]) -> Section:
 def _columns(result: Result, task: Task, present: Version, others: list[Version]) -> list[Column]:
     """Return the answer that counts, then the others in its file and in the other versions."""
     text = marks.answer_text(result, task)
-    found = present.work and present.work.tasks.get(task.grade_id)
+    found = present.work and present.work.code_answers.get(task.grade_id)
     rest = [("Also in that file", program.shown) for program in found.candidates] if found else []
     rest += [(each.label, (each.answers or {}).get(task.name, "")) for each in others]
     rest = [(title, other) for title, other in rest if other != text]

@@ -166,7 +166,7 @@ def passes(program, test):
 
 def passed(work):
     """The tests that the likeliest answers pass."""
-    tasks = work.tasks.items()
+    tasks = work.code_answers.items()
     return {test for test, task in tasks if task.candidates and passes(task.candidates[0], test)}
 
 

@@ -90,7 +90,7 @@ def test_an_accident_costs_nothing(name, stripped):
     submission = (ACCIDENTS | HARMLESS)[name](Submission())
     work = (submission.strip() if stripped else submission).work()
     assert passed(work) == set(TESTS)
-    assert all(task.certain for task in work.tasks.values())
+    assert all(task.certain for task in work.code_answers.values())
     assert (work.answers["why"], work.answers["when"]) == (WHY, WHEN)
     assert TARGET in work.answers["td_target"]
     assert work.answers["plot"] == "print('a plot')"
@@ -115,7 +115,7 @@ def test_an_untouched_notebook_is_blank(stripped):
     submission = Submission(RELEASED)
     work = (submission.strip() if stripped else submission).work()
     assert work.answers == STUBS
-    assert not any(task.candidates or task.syntax_error for task in work.tasks.values())
+    assert not any(task.candidates or task.syntax_error for task in work.code_answers.values())
     assert (work.extras, work.doubts) == ((), ())
     assert stripped or not work.repairs
 
@@ -125,12 +125,12 @@ def test_an_untouched_notebook_is_blank(stripped):
 )
 def test_a_placeholder_is_blank(body):
     work = Submission().write("td_target", HEADER + body).work()
-    assert work.tasks["check_td_target"].candidates == ()
+    assert work.code_answers["check_td_target"].candidates == ()
     assert work.doubts == ()
 
 
 def test_the_version_in_force_at_the_test_comes_first_but_is_not_certain():
-    task = Submission().write("td_target", WRONG).below("td_target", TARGET).work().tasks
+    task = Submission().write("td_target", WRONG).below("td_target", TARGET).work().code_answers
     first, second = task["check_td_target"].candidates
     assert (first.shown, second.shown) == (TARGET, WRONG)
     assert not task["check_td_target"].certain
@@ -140,7 +140,7 @@ def test_the_version_in_force_at_the_test_comes_first_but_is_not_certain():
 def test_a_later_experiment_does_not_displace_the_answer_cell(stripped):
     submission = Submission()
     submission.below("demo", submission.copy("td_target", WRONG))
-    task = (submission.strip() if stripped else submission).work().tasks["check_td_target"]
+    task = (submission.strip() if stripped else submission).work().code_answers["check_td_target"]
     assert [program.shown for program in task.candidates] == [TARGET, WRONG]
     assert task.certain
 
@@ -151,14 +151,14 @@ def test_each_copy_of_an_answer_keeps_its_own_helper():
     )
     submission = Submission().write("td_target", answer.format("+"))
     submission.below("td_target", submission.copy("td_target", answer.format("-")))
-    task = submission.work().tasks["check_td_target"]
+    task = submission.work().code_answers["check_td_target"]
     assert [passes(program, "check_td_target") for program in task.candidates] == [False, True]
     assert not task.certain
 
 
 def test_too_many_versions_call_for_a_person():
     work = Submission().below("td_target", *(f"{WRONG} + {n}" for n in range(6))).work()
-    assert len(work.tasks["check_td_target"].candidates) == 4
+    assert len(work.code_answers["check_td_target"].candidates) == 4
     assert mentions(work.doubts, "over 4 different versions")
 
 
@@ -168,7 +168,7 @@ def test_too_many_versions_call_for_a_person():
 )
 def test_an_attempt_that_defines_nothing_calls_for_a_person(attempt):
     work = Submission().write("td_target", attempt).work()
-    assert work.tasks["check_td_target"].candidates == ()
+    assert work.code_answers["check_td_target"].candidates == ()
     assert work.answers["td_target"] == attempt
     assert mentions(work.doubts, "does not define td_target")
 
@@ -191,5 +191,5 @@ def test_the_submissions_own_tags_and_tests_count_for_nothing():
     submission["check_td_target"]["metadata"] = {"tags": ["skip-execution"], "nbgrader": 7}
     submission.below("summary", cell("assert True", id="bonus", grade=True, points=99))
     work = submission.work()
-    assert set(work.tasks) == set(TESTS)
+    assert set(work.code_answers) == set(TESTS)
     assert passed(work) == {"test_total"}

@@ -35,9 +35,9 @@ def survives(data, filename="hw.ipynb"):
         assert str(error).endswith(".")
         return
     assert set(work.answers) == set(STUBS)
-    assert set(work.tasks) == set(TESTS)
+    assert set(work.code_answers) == set(TESTS)
     "".join([*work.answers.values(), *work.extras, *work.repairs, *work.doubts]).encode()
-    for task in work.tasks.values():
+    for task in work.code_answers.values():
         assert len(task.candidates) <= 4
         assert not (task.candidates and task.syntax_error)
         for program in task.candidates:

@@ -83,7 +83,7 @@ def td_target(reward, value, gamma):
 
 
 def only(submission, test="check_td_target"):
-    (program,) = submission.work().tasks[test].candidates
+    (program,) = submission.work().code_answers[test].candidates
     return program
 
 
@@ -109,8 +109,8 @@ def test_what_an_answer_needs_is_run(preparation, where):
 def test_an_experiment_is_not_run(experiment, own_cell):
     submission = Submission().write("td_target", REMEMBERING + ("" if own_cell else experiment))
     work = submission.below("td_target", experiment if own_cell else "").work()
-    assert "fatal" not in code_of(work.tasks["check_td_target"].candidates[0])
-    assert passes(work.tasks["check_td_target"].candidates[0], "check_td_target")
+    assert "fatal" not in code_of(work.code_answers["check_td_target"].candidates[0])
+    assert passes(work.code_answers["check_td_target"].candidates[0], "check_td_target")
     assert work.doubts == ()
 
 
@@ -193,15 +193,15 @@ def test_the_model_answer_never_stands_in_for_a_deleted_one():
 def test_a_syntax_error_is_given_with_its_line(answer, error, stripped):
     submission = Submission().write("td_target", answer)
     work = (submission.strip() if stripped else submission).work()
-    assert work.tasks["check_td_target"].candidates == ()
-    assert work.tasks["check_td_target"].syntax_error.startswith(error)
+    assert work.code_answers["check_td_target"].candidates == ()
+    assert work.code_answers["check_td_target"].syntax_error.startswith(error)
     assert work.answers["td_target"] == answer
     assert "test_total" in passed(work)
 
 
 def test_a_broken_answer_with_an_older_version_calls_for_a_person():
     work = Submission().write("td_target", TARGET + " +").above("td_target", WRONG).work()
-    assert not work.tasks["check_td_target"].certain
+    assert not work.code_answers["check_td_target"].certain
     assert mentions(work.doubts, "syntax error")
 
 
