@@ -44,7 +44,7 @@ def jupyterlab(home, *command):
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=CHROMIUM)
                 page = browser.new_page(viewport={"width": 1280, "height": 1000})
-                # The Formgrader asks a CDN for MathJax; nothing here may leave the machine.
+                # Nothing here may leave the machine.
                 page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
                 page.set_default_timeout(PATIENCE)
                 expect.set_options(timeout=60_000)

@@ -1,21 +1,25 @@
 """Marking in nbgrader's Formgrader, in real JupyterLab in Chromium."""
 
+import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser import jupyterlab, needs_chromium
 from tests.commands import gradebook, graded
 from tests.feedback.test_term import QUESTION
-from tests.feedback.writing import HOSTILE
-from tests.sample_class import CONTROL, solved, write_class
+from tests.feedback.writing import HOSTILE, data_uri
+from tests.sample_class import CONTROL, cell, solved, write_class
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_marker_sees_the_rubric_and_saves_a_mark_and_no_script_runs(tmp_path):
     course, hostile = tmp_path / "course", "\n\n".join(HOSTILE)
     raises = f"def q_learning_target(*a, **k):\n    raise ValueError({hostile!r})"
-    work = solved(
-        q_learning_target=raises, **{QUESTION: hostile}, which_learner="As $\\alpha < 1$."
-    )
+    proof = "$$\\boxed{x} = 1 \\\\ 0 = y$$ ![image.png](attachment:image.png)"
+    work = solved(q_learning_target=raises, **{QUESTION: hostile}, which_learner=proof)
+    picture = data_uri(Image.new("RGB", (40, 30))).partition(",")[2]
+    cell(work, "which_learner")["attachments"] = {"image.png": {"image/png": picture}}
     graded(tmp_path, write_class(tmp_path / "class", sample=work))
     write_class(course / "submitted" / "later" / CONTROL, **{CONTROL: solved()})
 
@@ -27,17 +31,21 @@ def test_a_marker_sees_the_rubric_and_saves_a_mark_and_no_script_runs(tmp_path):
         formgrader.get_by_role("link", name=CONTROL).click()
         expect(formgrader.locator("th", has_text="Notebook ID")).to_be_visible()
         formgrader.locator("tbody").get_by_role("link", name=CONTROL).click()
+        requested = []
+        page.on("request", lambda request: requested.append(request.url))
         formgrader.get_by_role("link", name="Submission #1").click()
 
         body = formgrader.locator("body")
         for text in ("Rubric.", HOSTILE[0], HOSTILE[1], HOSTILE[4]):
             expect(body).to_contain_text(text)
         expect(formgrader.locator(".nbgrader_cell .formula").first).to_be_visible()
+        expect(formgrader.locator(".nbgrader_cell img")).to_have_js_property("naturalWidth", 40)
         score = formgrader.locator(f"input#{QUESTION}")
         expect(score).to_have_class("score tabbable needs_manual_grade")
         score.fill("1.5")
         with page.expect_response(lambda response: response.request.method == "PUT"):
-            score.blur()
+            score.press("Escape")  # One of the Formgrader's own shortcuts.
+        assert [url for url in requested if "//127.0.0.1" not in url] == []
         assert body.evaluate("() => window.ran || window.top.ran") is None
         assert formgrader.locator("[onerror], [href^='javascript:window']").count() == 0
 
