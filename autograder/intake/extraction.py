@@ -3,7 +3,7 @@
 from autograder.intake.code_answers import AnswerFinder
 from autograder.intake.code_cells import CodeCell, code_cells
 from autograder.intake.helpers import helper_source
-from autograder.intake.layout import Placed, lay_out
+from autograder.intake.layout import Placed, is_another_version, lay_out
 from autograder.intake.model import Document, Notes, Work
 from autograder.intake.template import Template, opening
 from autograder.intake.written import written_answers
@@ -60,7 +60,7 @@ def _report_lesson_cells(placed: list[Placed], template: Template, notes: Notes)
         if not any(opening(chunk.source) in text for text in code)
         for name in sorted(chunk.names.defines)
     ]
-    if lost:
+    if lost and not is_another_version(placed, template):
         notes.repairs.append(f"The lesson's {', '.join(lost)} had been deleted and was put back.")
 
 

@@ -9,6 +9,8 @@ from autograder.intake.model import Cell, Document
 from autograder.intake.template import Template, line_key, opening, text_key
 from autograder.lesson.markup import cell_id
 
+_REWORDED_CELLS = 3  # A hand-out's cover and title are not a rewording.
+
 
 @dataclass
 class Placed:
@@ -41,6 +43,17 @@ def lay_out(document: Document, template: Template) -> list[Placed]:
     _follow_labels(placed, template)
     _find_neighbours(placed, template)
     return placed
+
+
+def is_another_version(placed: list[Placed], template: Template) -> bool:
+    """Whether the file began as another version of the lesson, with other wording.
+
+    It then has unedited cells that the assignment lacks, and lacks some that the assignment has.
+    """
+    sources = {cell.source for cell in template.cells}
+    foreign = sum(item.intact and item.cell.source not in sources for item in placed)
+    lacking = set(template.by_text.values()) - {item.template_index for item in placed}
+    return min(foreign, len(lacking)) >= _REWORDED_CELLS
 
 
 def _unmerge(item: Placed, template: Template, present: set[int | None]) -> Iterator[Placed]:

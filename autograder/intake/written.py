@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from autograder.intake.layout import Placed
+from autograder.intake.layout import Placed, is_another_version
 from autograder.intake.model import Notes
 from autograder.intake.parsing import parse
 from autograder.intake.template import Slot, Template, line_key, text_key
@@ -90,7 +90,8 @@ def _typed_into_question(
     if edited is None:
         return ""
     asked = set(text_key(template.cells[question].source).split("\n"))
-    if answered and not asked <= set(text_key(edited).split("\n")):
-        return ""  # the question was reworded, and the answer is where it should be
+    is_reworded = not asked <= set(text_key(edited).split("\n"))
+    if is_reworded and (answered or is_another_version(placed, template)):
+        return ""
     lines = edited.split("\n")
     return "\n".join(line for line in lines if line_key(line) not in asked).strip()

@@ -217,6 +217,15 @@ def test_unedited_cells_of_another_version_are_neither_answers_nor_repairs():
     assert (work.answers["why"], work.extras, work.repairs) == ("YOUR ANSWER HERE", (), ())
 
 
+def test_a_question_in_another_versions_words_is_not_an_answer():
+    submission = Submission().blank("why").write("ask_why", "**Question 1.1: bias**\n\nIs it so?")
+    assert submission.work().answers["why"] == "Is it so?"
+    for name in ("title", "about_target", "summary"):
+        text = f"Earlier words for the {name}."
+        submission[name].update(source=text, id=cell_id(text))
+    assert submission.work().answers["why"] == "YOUR ANSWER HERE"
+
+
 def test_changed_points_in_a_heading_are_not_an_answer():
     def version(cells, points):
         heading = f"**Question 1.1: bias** (5 minutes, {points} points)\n\nWhy?"
