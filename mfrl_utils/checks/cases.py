@@ -1,13 +1,13 @@
 """Cases: the arguments of one call, as plain data."""
 
-import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.checks.packing import packable
+from mfrl_utils.checks.packing import pack, packable, unpack
 
 _EPISODES_SHOWN = 6
 
@@ -28,6 +28,11 @@ class Call:
     @property
     def arguments(self) -> dict[str, Any]:
         return self.positional | self.keywords
+
+    def fresh_arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return copies of the positional and the keyword arguments."""
+        positional = {name: copied(value) for name, value in self.positional.items()}
+        return positional, {name: copied(value) for name, value in self.keywords.items()}
 
 
 @packable
@@ -80,19 +85,18 @@ class Script(gym.Env):
     episode: int = -1
     t: int = 0
 
-    def __post_init__(self) -> None:
-        self.observation_space = gym.spaces.Discrete(self.states)
-        self.action_space = gym.spaces.Discrete(self.actions, seed=0)
+    # Making the spaces takes longer than most cases do, and few answers read them.
+    @cached_property
+    def observation_space(self) -> gym.spaces.Discrete:  # type: ignore[override]
+        return gym.spaces.Discrete(self.states)
+
+    @cached_property
+    def action_space(self) -> gym.spaces.Discrete:  # type: ignore[override]
+        return gym.spaces.Discrete(self.actions, seed=0)
 
     @staticmethod
     def among(arguments: dict[str, Any]) -> "Script | None":
         return next((value for value in arguments.values() if isinstance(value, Script)), None)
-
-    def restarted(self) -> "Script":
-        """Return an unplayed script of the same episodes, much sooner than making one anew."""
-        script = copy.copy(self)
-        script.taken, script.episode, script.t = [], -1, 0
-        return script
 
     @property
     def running(self) -> bool:
@@ -110,7 +114,7 @@ class Script(gym.Env):
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if not self.running:
             raise MisusedEnvError(f"env.step() was called {self._when()}.")
-        if np.ndim(action) or action not in range(self.actions):
+        if (type(action) is not int and np.ndim(action)) or action not in range(self.actions):
             raise MisusedEnvError(f"The action must be a whole number below {self.actions}.")
         self.taken.append(int(action))
         self.t += 1
@@ -147,3 +151,17 @@ class Script(gym.Env):
         return "after the episode had " + (
             "terminated" if self._outcomes()[-1][2] else "been truncated"
         )
+
+
+def copied(value: Any) -> Any:
+    """Return the copy of an argument that another process would unpack, only sooner."""
+    kind = type(value)
+    if kind in (int, float, bool, str):
+        return value
+    if kind is np.ndarray:
+        return value.copy()
+    if kind in (list, tuple):
+        return kind(map(copied, value))
+    if kind is Script:
+        return replace(value, episodes=copied(value.episodes), taken=[*value.taken])
+    return unpack(pack(value))

@@ -11,12 +11,11 @@ from types import FrameType
 from typing import Any
 
 from mfrl_utils.checks.authoring import keys
-from mfrl_utils.checks.cases import Case
+from mfrl_utils.checks.cases import Case, copied
 from mfrl_utils.checks.explanation.explain import SECONDS, Failure, explain
 from mfrl_utils.checks.history import cell_problem
 from mfrl_utils.checks.judge import Judgement, Run, judge
 from mfrl_utils.checks.observation import Observation, TimeUp, observe
-from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.report import Report
 from mfrl_utils.checks.stand_ins import earlier_used, standing_in
 from mfrl_utils.checks.verdict import Key, Trial, Verdict
@@ -68,7 +67,7 @@ def failing_case(exercise: str) -> Case:
         raise LookupError(f"There is no failing case to give: {Report(judgement.verdict)}")
     with _stand_ins(exercise, namespace, judgement.stand_ins):
         trial = Failure(key, namespace, judgement.observations).smallest_case()
-    return Case(unpack(pack(trial.call.arguments)))
+    return Case({name: copied(value) for name, value in trial.call.arguments.items()})
 
 
 def solved(exercise: str) -> bool:

@@ -154,16 +154,6 @@ def decide(key: Key, observations: Sequence[Observation]) -> Verdict:
     return verdict
 
 
-def with_stand_ins(own: Verdict, helped: Verdict, names: Sequence[str]) -> Verdict:
-    """Choose between a verdict and one reached with right versions of earlier answers in place."""
-    broke = helped.status in ("error", "limit") and own.status == "failed"
-    if helped.credit < own.credit or (broke and helped.credit == own.credit):
-        return own
-    if helped.credit > own.credit or helped.status != own.status:
-        helped.notes.append(f"Judged with a right {' and '.join(names)} in place of yours.")
-    return helped
-
-
 def _is_untouched(seen: Observation) -> bool:
     return seen.error == "NotImplementedError" and seen.message != STUB_LEFT_IN
 

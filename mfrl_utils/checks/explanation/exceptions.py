@@ -124,13 +124,18 @@ def meaning(seen: Observation, listing: Listing) -> tuple[str, Place | None] | N
 
 
 def raised_at(seen: Observation, listing: Listing) -> Place | None:
-    """Return the student's line in which the exception was raised."""
-    places = (place for line in listing for _, place in line.origins)
-    return next(
-        (
-            p
-            for p in places
-            if seen.where.startswith(f"line {p.number} ") and seen.line == p.code[:200]
-        ),
-        None,
-    )
+    """Return the student's line that raised or, after a time-out, the `while` loop around it."""
+    for k, line in enumerate(listing):
+        for _, place in line.origins:
+            if seen.where.startswith(f"line {place.number} ") and place.code.startswith(seen.line):
+                return _enclosing_while(listing[: k + 1]) if seen.error == "TimeUp" else place
+    return None
+
+
+def _enclosing_while(lines: Listing) -> Place | None:
+    depth = lines[-1].depth + 1
+    for line in reversed(lines):
+        if line.depth < depth and line.text.startswith("while "):
+            return line.place()
+        depth = min(depth, line.depth)
+    return None

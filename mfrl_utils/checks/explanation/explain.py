@@ -57,12 +57,10 @@ class Failure:
         with undisturbed(), suppress(OutOfWork):
             if function := self._private_copy():
                 self._add_case(told, function)
-                told.clues = self._clues()
+                told.clues = [] if cause else self._clues()
         # The line that raised is at fault unless the search has shown that another one is.
-        raised = None if seen.error == "TimeUp" else exceptions.raised_at(seen, self.listing)
-        if cause and all(clue.place != cause for clue in told.clues):
-            told.clues = [Clue(cause, Slip.UNKNOWN.value)]
-        elif raised and not told.clues and seen.error != "MisusedEnvError":
+        raised = cause or exceptions.raised_at(seen, self.listing)
+        if raised and not told.clues and seen.error != "MisusedEnvError":
             told.clues = [Clue(raised, Slip.UNKNOWN.value)]
         return told
 
@@ -116,10 +114,10 @@ class Failure:
 
     def _clues(self) -> list[Clue]:
         search = Search(self.runner, self.key, fixed=self.key.earlier)
-        if repair := search.repair(self.listing):
+        if repair := search.repair(self.listing, single=bool(self.verdict.diagnosis)):
             return self._clues_from(repair)
         outcomes = [outcome for outcome in self.outcomes if outcome[0].is_exact]
-        if search.code and not self.failures[0][1].error:
+        if search.code and not self.failures[0][1].error and not self.verdict.diagnosis:
             place = only_suspect(search.code, outcomes)
             return [Clue(place, Slip.UNKNOWN.value)] if place else []
         return []

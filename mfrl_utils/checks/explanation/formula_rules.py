@@ -138,7 +138,7 @@ def factor_applied_more_widely(site: Site) -> Texts:
 def other_name(site: Site) -> Texts:
     if site.kind and site.kind != Kind.OTHER:
         yield from _usable(site, site.scope.names(_alike(site.kind)))
-    elif isinstance(site.above, ast.Assign | ast.AugAssign):
+    elif isinstance(site.above, ast.Assign | ast.AugAssign | ast.Tuple):
         yield from site.scope.names(site.kind_of(site.node))
 
 
@@ -229,6 +229,9 @@ def other_value(site: Site) -> Texts:
         yield from ("0", "1")
     if site.kind & Kind.INT or _is(site.above, (ast.Div,)):
         yield from scope.lengths()
+    if _is(site.above, (ast.Div,)) and site.above.right is site.node:
+        yield from (f"__np__.where({n} == 0, 1, {n})" for n in scope.names(Kind.NUMERIC))
+        yield from (f"__np__.sum({row})" for row in scope.names(Kind.ROW))
 
 
 @RULES.add(Slip.SPECIAL_CASE, 2.6, Kind.INT)
@@ -246,7 +249,8 @@ def missing_compound_factor(site: Site) -> Texts:
         factors = [f"{rate} ** (1.0 * {n})" for rate in rates for n in scope.names(Kind.INT)]
         factors += [f"({one} * {other})" for one, other in combinations(rates, 2)]
         yield from (f"{site.text} * {factor}" for factor in factors)
-        for factor in scope.phrases(Kind.NUMBER | _REAL):
+        totals = [f"__np__.{f}({row})" for row in scope.names(Kind.ROW) for f in ("sum", "mean")]
+        for factor in scope.phrases(Kind.NUMBER | _REAL) + totals:
             yield from (f"{site.text} * {factor}", f"{site.text} / {factor}")
         if site.kind & Kind.FLOATS:
             yield from (f"{site.text} * {r} ** __np__.arange(len({site.text}))" for r in rates)

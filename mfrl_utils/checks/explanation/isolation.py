@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from mfrl_utils.checks.explanation.listing import own_code, reached
+from mfrl_utils.checks.explanation.listing import FINITE, own_code, reached
 
 _PURE_PACKAGES = {
     *("builtins", "numpy", "scipy", "pandas", "gymnasium", "mfrl_utils", "math", "statistics"),
@@ -60,7 +60,9 @@ class Globals:
 
     def fresh(self) -> dict[str, Any]:
         """Return a namespace with its own copy of all data."""
-        return self._shared | copy.deepcopy(self._data) | {"__np__": np}
+        return (
+            self._shared | copy.deepcopy(self._data) | {"__np__": np, FINITE: np.asarray_chkfinite}
+        )
 
 
 @contextlib.contextmanager

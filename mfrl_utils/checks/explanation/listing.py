@@ -16,7 +16,10 @@ MAX_LINES = 300
 """Longer code is not searched. The longest model answer has about 25 lines."""
 TICK, COUNTED = "__tick__", "__counted__"
 """What every loop is made to call, so that it can be stopped without a thread or a signal."""
+FINITE = "__finite__"
+"""What guards the arguments of `_ITERATIVE_SOLVERS`, which on NaN print from C or never return."""
 
+_ITERATIVE_SOLVERS = {"lstsq", "pinv", "svd", "eig", "eigvals", "polyfit", "matrix_rank", "cond"}
 _INDENT = "    "
 _OUTPUT_CALLS = {"save", "savez", "savetxt", "tofile", "dump", "set_printoptions"}
 
@@ -57,6 +60,12 @@ def span(node: Any, listing: Listing) -> tuple[int, int]:
         return start, end
     data = line.text.encode()  # The parser counts bytes, and `γ` has two.
     return len(data[:start].decode()), len(data[:end].decode())
+
+
+def called(node: ast.AST) -> str:
+    """For a call, return the last word of the function's name."""
+    function = getattr(node, "func", None)
+    return getattr(function, "id", None) or getattr(function, "attr", "")
 
 
 def reached(name: str, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -156,10 +165,13 @@ class _Simplify(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        called = node.value.func if isinstance(node.value, ast.Call) else None
-        name = getattr(called, "id", None) or getattr(called, "attr", None)
-        if isinstance(node.value, ast.Constant) or name in _OUTPUT_CALLS:
+        if isinstance(node.value, ast.Constant) or called(node.value) in _OUTPUT_CALLS:
             return ast.copy_location(ast.Pass(), node)
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if called(node) in _ITERATIVE_SOLVERS:
+            node.args = [ast.Call(ast.Name(FINITE, ast.Load()), [arg], []) for arg in node.args]
         return self.generic_visit(node)
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:

@@ -1,6 +1,5 @@
 """Running thousands of edited versions of a function quickly, and within a budget."""
 
-import copy
 import math
 import sys
 import time
@@ -23,6 +22,8 @@ CALL_WORK, TICK_WORK, LINE_WORK = 40, 10, 35
 MAX_TICKS = 30_000
 _RUN_SECONDS = 0.1
 """A list that doubles at each tick is stopped by this, long before it fills the memory."""
+_TICKS_PER_NUMBER = 6
+"""An edit may loop this often for each number in its input, even if the original never ran."""
 _BATCH = 48
 _CHOICE = "__edit__"
 _cpu_time = time.perf_counter if sys.platform == "emscripten" else time.thread_time
@@ -39,6 +40,7 @@ class Runner:
         self.name, self._globals = name, Globals(name, namespace)
         self.work, self.work_limit = 0.0, math.inf
         self.ticks, self.tick_limit = 0, MAX_TICKS
+        self._sizes: dict[int, int] = {}
         self._deadline, self._run_deadline = time.perf_counter() + seconds, math.inf
 
     def spend(self, work: float) -> None:
@@ -82,17 +84,16 @@ class Runner:
 
     def run(self, function: Function, call: Call) -> Observation:
         """Observe one call quickly: changed arguments and the line of an error go unnoticed."""
-        positional = [_copy(value) for value in call.positional.values()]
-        keywords = {name: _copy(value) for name, value in call.keywords.items()}
+        positional, keywords = call.fresh_arguments()
+        if id(call) not in self._sizes:
+            self._sizes[id(call)] = _count_numbers(call.arguments)
+        ticks = max(self.tick_limit, _TICKS_PER_NUMBER * self._sizes[id(call)])
         try:
-            seen = Observation(
-                plain(self._limited(function, self.tick_limit, positional, keywords))
-            )
+            seen = Observation(plain(self._limited(function, ticks, positional.values(), keywords)))
         except (Exception, TimeUp) as error:
             seen = Observation(error=type(error).__name__)
-        for argument in (*positional, *keywords.values()):
-            if isinstance(argument, Script):
-                seen.actions = argument.taken
+        if script := Script.among(positional | keywords):
+            seen.actions = script.taken
         self.spend(0)
         return seen
 
@@ -182,13 +183,9 @@ def _selecting(function: Function, k: int) -> Function:
     return variant
 
 
-def _copy(value: Any) -> Any:
-    if isinstance(value, int | float | str):
-        return value
-    if isinstance(value, np.ndarray):
-        return value.copy()
-    if type(value) in (list, tuple):
-        return type(value)(map(_copy, value))
+def _count_numbers(value: Any) -> int:
     if isinstance(value, Script):
-        return value.restarted()
-    return copy.deepcopy(value)
+        return _count_numbers(value.episodes)
+    if isinstance(value, dict | list | tuple):
+        return sum(map(_count_numbers, value.values() if isinstance(value, dict) else value))
+    return value.size if isinstance(value, np.ndarray) else 1

@@ -20,9 +20,9 @@ from mfrl_utils.checks.explanation.survey import survey
 from mfrl_utils.checks.explanation.testing import Tests, share_right
 from mfrl_utils.checks.verdict import Key, Trial
 
-WORK = 4_500_000
+WORK = 3_200_000
 """In the runner's units. `python -m benchmarks tutor` shows what this takes in seconds."""
-_SHARE_FOR_SINGLE_EDITS, _SHARE_FOR_BRANCHES, _SHARE_FOR_LEADS = 0.4, 0.1, 0.25
+_SHARE_FOR_SINGLE_EDITS, _SHARE_FOR_BRANCHES, _SHARE_FOR_LEADS = 0.55, 0.1, 0.2
 _EDIT_WORK, _SITE_WORK = 25, 8
 _RULES = formula_rules.RULES + array_rules.RULES + statement_rules.RULES
 _TIERS = [[rule for rule in _RULES if int(rule.cost) == tier] for tier in (1, 2, 3)]
@@ -60,14 +60,15 @@ class Search:
         self.code: Code | None = None
         """The student's own code, once it has been surveyed."""
 
-    def repair(self, listing: Listing) -> Repair | None:
+    def repair(self, listing: Listing, *, single: bool = False) -> Repair | None:
+        """Look for a repair: with `single`, for just one edit."""
         suspect, leads = None, []
         with self._budget(_SHARE_FOR_SINGLE_EDITS):
             if suspect := self._suspect(listing):
                 self.code = suspect.code
                 if repair := self._single(suspect, _TIERS):
                     return repair
-        if not suspect:
+        if single or not suspect:
             return None
         with self._budget(_SHARE_FOR_BRANCHES):
             if repair := self._branch(suspect):
@@ -98,7 +99,7 @@ class Search:
         trials = self.tests.exact or self.key.trials
         found = survey(self.runner, listing, [trial.call for trial in trials])
         failing = [t for t in self.tests.exact if self.tests.share(function, t) < 1]
-        self.runner.tick_limit = max(200, 3 * found.most_ticks)
+        self.runner.tick_limit = 3 * found.most_ticks
         # A line without an expression, such as `break`, leaves no trace of having run.
         ran = set().union(*found.lines_run)
         editable = {

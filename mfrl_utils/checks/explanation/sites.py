@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from mfrl_utils.checks.explanation.edits import Edit, Slip
-from mfrl_utils.checks.explanation.listing import TICK, Line, Listing, source, span
+from mfrl_utils.checks.explanation.listing import FINITE, TICK, Line, Listing, called, source, span
 from mfrl_utils.checks.explanation.survey import Kind, Survey
 
 _UNEDITED = (ast.JoinedStr, ast.arguments, ast.Raise, ast.Import, ast.ImportFrom, ast.pattern)
 _ATOMS = (ast.Name, ast.Subscript, ast.Call, ast.Attribute, ast.List)
+_SLIPS_OF_A_VALUE = (Slip.NAME, Slip.OFF_BY_ONE, Slip.SHAPE, Slip.SIGN, Slip.TYPE)
+"""Mending these where a value is used shows that it was wrong where it was made."""
 
 
 class Code:
@@ -34,12 +36,9 @@ class Code:
 
     def _sites(self, node: ast.AST, parent: "Site | None") -> Iterator["Site"]:
         for child in ast.iter_child_nodes(node):
-            if (
-                isinstance(child, _UNEDITED)
-                or getattr(getattr(child, "func", None), "id", "") == TICK
-            ):
+            if isinstance(child, _UNEDITED) or called(child) == TICK:
                 continue
-            if isinstance(child, ast.expr | ast.stmt):
+            if isinstance(child, ast.expr | ast.stmt) and called(child) != FINITE:
                 yield (site := Site(self, child, parent))
                 yield from self._sites(child, site)
             else:
@@ -58,7 +57,7 @@ class Scope:
 
     def phrases(self, kind: Kind) -> list[str]:
         """Return the student's own short expressions, such as `v[state]`, that are valid here."""
-        return [text for text in self._phrases if self.code.survey.kinds[text.strip("()")] & kind]
+        return [text for text, held in self._phrases.items() if held & kind]
 
     def lengths(self) -> list[str]:
         return [f"len({name})" for name in self.names(Kind.COLLECTION)]
@@ -68,17 +67,14 @@ class Scope:
         return [f"{row}[{index}]" for row in self.names(kind) for index in self.names(Kind.INT)]
 
     @cached_property
-    def _phrases(self) -> list[str]:
-        kinds, at_hand = self.code.survey.kinds, {*self.locals, "len"}
-        texts = (
-            site.text
-            for site in self.code.sites
-            if isinstance(site.node, ast.Subscript | ast.Call | ast.Compare)
-            and site.text.strip("()") in kinds
-            and site.names_read <= at_hand
-            and not (isinstance(site.node, ast.Call) and site.called != "len")
-        )
-        return list(dict.fromkeys(texts))
+    def _phrases(self) -> dict[str, Kind]:
+        kinds, at_hand, phrases = self.code.survey.kinds, {*self.locals, "len"}, {}
+        for site in self.code.sites:
+            is_pure = isinstance(site.node, ast.Subscript | ast.Compare) or site.called == "len"
+            if is_pure and site.names_read <= at_hand:
+                # An entry that is only ever assigned to was not surveyed.
+                phrases[site.text] = kinds.get(self.code.text(site.node), Kind.FLOAT)
+        return phrases
 
 
 @dataclass(eq=False)
@@ -126,9 +122,7 @@ class Site:
 
     @property
     def called(self) -> str:
-        """For a call, the last word of the function's name."""
-        function = getattr(self.node, "func", None)
-        return getattr(function, "id", None) or getattr(function, "attr", "")
+        return called(self.node)
 
     @property
     def is_condition(self) -> bool:
@@ -168,4 +162,17 @@ class Site:
             text = f"({text})"
         line = self.line
         new = Line(line.depth, line.text[:start] + text + line.text[end:], line.origins)
-        return Edit(slip, cost, line.place(start), {self.index: [new]})
+        definition = self._only_definition if slip in _SLIPS_OF_A_VALUE else None
+        place = definition.line.place() if definition else line.place(start)
+        return Edit(slip, cost, place, {self.index: [new]})
+
+    @cached_property
+    def _only_definition(self) -> "Site | None":
+        """For a variable that is set once and read only here, the statement that sets it."""
+        if not isinstance(self.node, ast.Name):
+            return None
+        others = [s for s in self.code.sites if getattr(s.node, "id", "") == self.node.id]
+        others.remove(self)
+        if len(others) == 1 and others[0].node in getattr(others[0].above, "targets", ()):
+            return others[0].parent
+        return None

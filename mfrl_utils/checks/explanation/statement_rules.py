@@ -115,17 +115,36 @@ def moved(site: Site) -> Iterator[Edit]:
 
 @RULES.add(Slip.NAME, 1.5, SIMPLE | ast.Return)
 def name_replaced_throughout(site: Site) -> Texts:
-    uses = _uses(site)
-    for name, nodes in uses.items():
+    for name, nodes in _uses(site).items():
         if len(nodes) > 1 and (kind := site.code.survey.kind(name)) != Kind.OTHER:
-            yield from (
-                site.with_parts(dict.fromkeys(nodes, new)) for new in site.scope.names(kind)
-            )
-            if kind & Kind.INT:
-                rows = site.scope.names(Kind.INTS)
-                for new in (f"({name} + 1)", f"({name} - 1)", *(f"{row}[{name}]" for row in rows)):
-                    if all(isinstance(node.ctx, ast.Load) for node in nodes):
-                        yield site.with_parts(dict.fromkeys(nodes, new))
+            others = site.scope.names(kind)
+            if kind & Kind.INT and all(isinstance(node.ctx, ast.Load) for node in nodes):
+                others += [f"({name} + 1)", f"({name} - 1)", *site.scope.entries(Kind.INTS)]
+            yield from (site.with_parts(dict.fromkeys(nodes, new)) for new in others)
+
+
+@RULES.add(Slip.INDEX, 1.7, SIMPLE)
+def index_dropped_throughout(site: Site) -> Texts:
+    """Update a whole table where the statement updates one entry of it."""
+    by_index = defaultdict(list)
+    for node in ast.walk(site.node):
+        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name):
+            by_index[site.of(node.slice)].append(node)
+    for nodes in by_index.values():
+        if len(nodes) > 1:
+            yield site.with_parts({node: site.of(node.value) for node in nodes})
+
+
+@RULES.add(Slip.ORDER, 1.8, ast.FunctionDef)
+def two_arguments_swapped(site: Site) -> Iterator[Edit]:
+    """Swap the roles of two parameters that are read on one line each."""
+    names = [argument.arg for argument in site.node.args.args + site.node.args.kwonlyargs]
+    reads = {n: [s for s in site.code.sites if getattr(s.node, "id", "") == n] for n in names}
+    single = [sites[0] for sites in reads.values() if len(sites) == 1]
+    for one, other in combinations(single, 2):
+        if one.kind == other.kind and one.index != other.index:
+            first, second = one.edit(other.text, Slip.ORDER, 0), other.edit(one.text, Slip.ORDER, 0)
+            yield first._replace(changes=first.changes | second.changes)
 
 
 @RULES.add(Slip.ORDER, 1.5, SIMPLE | ast.Return)
@@ -149,7 +168,9 @@ def missing_return_or_copy(site: Site) -> Iterator[Edit]:
         assigned = [
             target.id for target in getattr(body[-1], "targets", []) if hasattr(target, "id")
         ]
-        yield from (_appending(site, body, f"return {name}") for name in (*assigned, *names))
+        end = code.listing[own[-1]].place()
+        for name in (*assigned, *names):
+            yield _appending(site, body, f"return {name}")._replace(place=end)
     first = next((s for s in body if not isinstance(s, ast.Pass)), body[0]).lineno - 1
     for name in code.scope(first).names(Kind.COLLECTION):
         copy = code.listing[first]._replace(text=f"{name} = {name}.copy()")

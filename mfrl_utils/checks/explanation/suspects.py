@@ -6,6 +6,7 @@ A line is pointed at only if it is the last suspect left.
 import ast
 
 from mfrl_utils.checks.comparison import difference
+from mfrl_utils.checks.explanation.listing import called
 from mfrl_utils.checks.explanation.result import Place
 from mfrl_utils.checks.explanation.sites import Code, Site
 from mfrl_utils.checks.observation import Observation
@@ -23,7 +24,7 @@ def only_suspect(code: Code, outcomes: list[Outcome]) -> Place | None:
     suspects = [site for site in statements if _computes(site)]
     for narrowed in (
         suspects,
-        _run_only_when_failing(code, suspects, outcomes),
+        _needed_to_fail(code, suspects, outcomes),
         _feeding_only_wrong_outputs(statements, suspects, outcomes),
     ):
         if len(narrowed) == 1:
@@ -40,17 +41,18 @@ def _computes(site: Site) -> bool:
     """Say whether a statement does more than allocate, convert or pass on a value."""
     for node in _own_nodes(site):
         if isinstance(node, ast.Call):
-            called = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
-            if called not in _ROUTINE_CALLS:
+            if called(node) not in _ROUTINE_CALLS:
                 return True
         elif isinstance(node, ast.BinOp | ast.AugAssign | ast.Compare | ast.Subscript | ast.IfExp):
             return True
     return False
 
 
-def _run_only_when_failing(code: Code, suspects: list[Site], outcomes: list[Outcome]) -> list[Site]:
+def _needed_to_fail(code: Code, suspects: list[Site], outcomes: list[Outcome]) -> list[Site]:
+    """Return the suspects that some cases skip, if all those cases pass."""
     runs = list(zip(code.survey.lines_run, outcomes))
-    return [s for s in suspects if all((s.index in ran) == failed for ran, (*_, failed) in runs)]
+    skipping = {s: [failed for ran, (*_, failed) in runs if s.index not in ran] for s in suspects}
+    return [site for site, failed in skipping.items() if len(failed) > 1 and not any(failed)]
 
 
 def _feeding_only_wrong_outputs(
