@@ -24,6 +24,7 @@ TOPICS = [
     "compilation",
     "cold",
     "grading",
+    "tutor",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = ["numpy", "numba", "gymnasium", "jax", "mushroom-rl", "stable-baselines3", "torch"]

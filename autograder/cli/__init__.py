@@ -18,6 +18,7 @@ from autograder.cli import (
     slides,
     term,
 )
+from autograder.cli.streams import in_notebook, write_utf8
 from autograder.errors import UserError
 
 # nbformat imports jsonschema, which spends over a second building this optional grammar for
@@ -26,6 +27,14 @@ sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        write_utf8()
+        try:
+            return super().main(*args, **kwargs)
+        except SystemExit:
+            if not in_notebook():  # There it would add a traceback to the message.
+                raise
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

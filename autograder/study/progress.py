@@ -9,9 +9,10 @@ from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
 from autograder.grading.grader import code_version
 from autograder.intake import Unreadable
-from autograder.lesson import lesson_names
+from autograder.lesson import lesson_names, solution_path
+from autograder.lesson.model import Task, installed_lesson
+from autograder.sandbox import why_not_native
 from autograder.study.checking import check_notebook
-from autograder.study.contents import Item, items, solution_text
 from autograder.study.workspace import fingerprint, working_copy
 
 
@@ -24,42 +25,47 @@ def progress(folder: Path) -> Iterator[str]:
         path = working_copy(folder, lesson)
         name = path.name if path else f"{lesson}.ipynb"
         try:
-            states = _states(path, lesson) if path else dict.fromkeys(items(lesson), "untouched")
+            states = _states(path, lesson)
         except Unreadable as problem:
             yield f"{name}: cannot be read. {problem}"
             to_do.append(f"restore {name}; JupyterLab keeps a copy in .ipynb_checkpoints.")
             continue
         yield from _summary(name, states)
-        to_do += [
-            f"{'mend' if state == 'failed' else 'do'} {item.heading}, in {name}."
-            + f" `mfrl check {path}` says what is wrong." * (state == "failed")
-            for item, state in states.items()
-            if state in ("failed", "untouched")
-        ]
+        for task, state in states.items():
+            if state == "failed":
+                to_do.append(
+                    f"mend {task.heading}, in {name}. `mfrl check {path}` says what is wrong."
+                )
+            elif state == "untouched":
+                to_do.append(f"do {task.heading}, in {name}.")
     yield f"\nNext: {to_do[0]}" if to_do else "\nEvery exercise passes. You have finished."
 
 
-def _summary(name: str, states: dict[Item, str]) -> Iterator[str]:
-    exercises = [state for item, state in states.items() if not item.written]
-    questions = [state for item, state in states.items() if item.written]
+def _summary(name: str, states: dict[Task, str]) -> Iterator[str]:
+    exercises = [state for task, state in states.items() if not task.written]
+    questions = [state for task, state in states.items() if task.written]
     yield (
         f"{name}: {exercises.count('passed')} of {len(exercises)} exercises passed, "
         f"{questions.count('answered')} of {len(questions)} questions answered"
     )
     if set(states.values()) != {"untouched"}:
         for wanted in ("passed", "failed", "answered", "untouched"):
-            if numbers := [item.number for item, state in states.items() if state == wanted]:
+            if numbers := [task.number for task, state in states.items() if state == wanted]:
                 yield f"  {wanted:<10} {' '.join(numbers)}"
 
 
-def _states(path: Path, lesson: str) -> dict[Item, str]:
+def _states(path: Path | None, lesson: str) -> dict[Task, str]:
     """Check the notebook, unless neither it nor the course has changed since the last time."""
+    tasks = installed_lesson(lesson).tasks
+    if not path:
+        return dict.fromkeys(tasks, "untouched")
     memo = path.parent / ".mfrl-progress" / f"{lesson}.json"
-    version = digest(fingerprint(path), solution_text(lesson), code_version())
+    version = digest(fingerprint(path), solution_path(lesson).read_bytes(), code_version())
     with suppress(OSError, ValueError, KeyError):
-        return dict(zip(items(lesson), json.loads(memo.read_bytes())[version]))
-    checked = check_notebook(path, lesson)
-    states = {item: checked.state(item) for item in items(lesson)}
+        return dict(zip(tasks, json.loads(memo.read_bytes())[version]))
+    # The code is the learner's own, so the sandbox is used only where it is the quicker way.
+    checked = check_notebook(path, "unconfined" if why_not_native() else "native", lesson=lesson)
+    states = {task: checked.state(task) for task in tasks}
     with suppress(OSError):  # A folder that cannot be written to is only slower.
         write_atomically(memo, json_bytes({version: list(states.values())}))
     return states

@@ -6,7 +6,8 @@ from autograder.errors import UserError
 from autograder.lesson.model import Task, find_task
 
 
-def as_text(task: Task) -> str:
+def as_text(number: str) -> str:
+    _, task = find_task(number)
     return f"# {task.heading}\n\n{_body(task)}"
 
 

@@ -28,7 +28,7 @@ def fill(folder: Path) -> list[str]:
     """Bring the folder up to date with the installed lessons, and return what there is to tell."""
     given = _given(folder)
     before = dict(given)
-    news = [_offer(folder, name, given) for name in (WELCOME, *lesson_names())]
+    news = [_offer(folder, name, given, bool(before)) for name in (WELCOME, *lesson_names())]
     if given != before:
         write_atomically(folder / RECORD, json_bytes(given))
     return [line for line in news if line]
@@ -45,7 +45,7 @@ def working_copy(folder: Path, lesson: str) -> Path | None:
     return max(edited, key=lambda path: path.stat().st_mtime, default=None)
 
 
-def _offer(folder: Path, name: str, given: dict[str, str]) -> str | None:
+def _offer(folder: Path, name: str, given: dict[str, str], is_upgrade: bool) -> str | None:
     newest, first = fingerprint(student_path(name)), folder / f"{name}.ipynb"
     for path in _places(first):
         present = fingerprint(path) if path.exists() else None
@@ -55,11 +55,14 @@ def _offer(folder: Path, name: str, given: dict[str, str]) -> str | None:
             return None
         if present in (None, given.get(path.name)):
             break
+    is_new_lesson = is_upgrade and path.name not in given
     write_atomically(path, student_path(name).read_bytes())
     given[path.name] = newest
     if path != first:
         return f"Your {first.name} is kept. The new version is beside it, as {path.name}."
-    return present and f"Updated {path.name}, which you had not edited."
+    if present:
+        return f"Updated {path.name}, which you had not edited."
+    return f"Added {path.name}, a new lesson." if is_new_lesson else None
 
 
 def _places(first: Path) -> Iterator[Path]:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,9 +13,10 @@ from typing import Any
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.cases import Case, copied
 from mfrl_utils.checks.explanation.explain import SECONDS, Failure, explain
+from mfrl_utils.checks.explanation.listing import Answer
 from mfrl_utils.checks.history import cell_problem
 from mfrl_utils.checks.judge import Judgement, Run, judge
-from mfrl_utils.checks.observation import Observation, TimeUp, observe
+from mfrl_utils.checks.observation import Observation, TimeUp, observe, profile_hook
 from mfrl_utils.checks.report import Report
 from mfrl_utils.checks.stand_ins import earlier_used, standing_in
 from mfrl_utils.checks.verdict import Key, Trial, Verdict
@@ -65,8 +66,8 @@ def failing_case(exercise: str) -> Case:
     judgement = _check_visible(exercise, namespace)
     if not judgement.verdict.inputs:
         raise LookupError(f"There is no failing case to give: {Report(judgement.verdict)}")
-    with _stand_ins(exercise, namespace, judgement.stand_ins):
-        trial = Failure(key, namespace, judgement.observations).smallest_case()
+    answer = _answer(exercise, namespace, judgement)
+    trial = Failure(key, answer, judgement.observations).smallest_case()
     return Case({name: copied(value) for name, value in trial.call.arguments.items()})
 
 
@@ -121,8 +122,8 @@ def _explained(
     verdict = judgement.verdict
     if not verdict.inputs:
         return Report(verdict)
-    with _stand_ins(exercise, namespace, judgement.stand_ins):
-        told = explain(keys.answer_key(exercise), namespace, judgement.observations, seconds)
+    answer = _answer(exercise, namespace, judgement)
+    told = explain(keys.answer_key(exercise), answer, judgement.observations, seconds)
     call = f'{verdict.function}(**mfrl.failing_case("{exercise}"))'
     notes = [*verdict.notes, f"To run this input yourself: `{call}`"]
     return Report(replace(verdict, notes=notes), told)
@@ -136,19 +137,19 @@ def _judge(
     if problem := cell_problem(key.function, namespace):
         return Judgement(Verdict(key.function, "error", summary=problem), [])
     uses = earlier_used(namespace, key.function, key.earlier)
+    right = {} if alone else keys.stand_ins(exercise)
 
     def run(trials: Sequence[Trial], stand_ins: Sequence[str]) -> Run:
-        with _stand_ins(exercise, namespace, stand_ins):
+        with standing_in(namespace, {name: _trusted(right[name]) for name in stand_ins}):
             return Run(_observe_all(function, trials, seconds), uses)
 
-    return judge(key, run, has_stand_ins=not alone and bool(keys.stand_ins(exercise)))
+    return judge(key, run, has_stand_ins=bool(right))
 
 
-def _stand_ins(
-    exercise: str, namespace: dict[str, Any], names: Sequence[str]
-) -> AbstractContextManager[None]:
+def _answer(exercise: str, namespace: dict[str, Any], judgement: Judgement) -> Answer:
     right = keys.stand_ins(exercise)
-    return standing_in(namespace, {name: _trusted(right[name]) for name in names})
+    stand_ins = {name: right[name] for name in judgement.stand_ins}
+    return Answer(judgement.verdict.function, namespace, stand_ins)
 
 
 def _observe_all(
@@ -178,23 +179,13 @@ def _watch_for_references(watching: bool) -> Iterator[None]:
         if module.startswith(WITHHELD):
             raise ReferenceUsed
 
-    with _profiler(watch if watching else None):
+    with profile_hook(watch if watching else None):
         yield
-
-
-@contextmanager
-def _profiler(hook: Any) -> Iterator[None]:
-    previous = sys.getprofile()
-    sys.setprofile(hook)
-    try:
-        yield
-    finally:
-        sys.setprofile(previous)
 
 
 def _trusted(reference: Callable[..., Any]) -> Callable[..., Any]:
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        with _profiler(None):
+        with profile_hook(None):
             return reference(*args, **kwargs)
 
     return stand_in

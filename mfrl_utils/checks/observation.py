@@ -7,6 +7,7 @@ import contextlib
 import io
 import json
 import linecache
+import sys
 import threading
 import time
 import traceback
@@ -128,6 +129,20 @@ def _without_sleeping(namespace: dict[str, Any]) -> Iterator[None]:
         yield
     finally:
         swap(sleep, real_sleep)
+
+
+@contextlib.contextmanager
+def profile_hook(hook: Any) -> Iterator[None]:
+    """Have Python call `hook` on each call and return in the block, if it is not None."""
+    previous: Any = sys.getprofile()
+    sys.setprofile(hook)
+    try:
+        yield
+    finally:
+        if hasattr(previous, "enable"):  # It is cProfile's, as under `%prun`.
+            previous.enable()
+        else:
+            sys.setprofile(previous)
 
 
 def plain(value: Any, depth: int = 0) -> Any:

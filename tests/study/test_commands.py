@@ -1,6 +1,7 @@
 """`mfrl check`, `mfrl progress` and `mfrl reveal`."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,16 +12,18 @@ from click.testing import CliRunner
 
 from autograder.cli import main
 from autograder.lesson import lesson_names, student_path
-from autograder.sandbox import ConfinementUnavailable, executor
+from autograder.lesson.model import find_task, installed_lesson
 from autograder.study import progress
-from autograder.study.contents import find_item, items
 from autograder.study.workspace import fill
 
 LESSON = "05_control"
-TARGET, CHOICE = find_item("control.q_learning_target"), find_item("control.epsilon_greedy")
-QUESTION = find_item("q5.1")
+TARGET, CHOICE, QUESTION = (find_task(n)[1] for n in ("5.8", "5.3", "q5.1"))
 HEAD = "def q_learning_target(reward, next_values, *, gamma, terminated):\n"
 UNDISCOUNTED = HEAD + "    return reward + (not terminated) * max(next_values)"
+
+
+def tasks(lesson):
+    return installed_lesson(lesson).tasks
 
 
 def mfrl(*words):
@@ -36,29 +39,62 @@ def answer(folder, lesson=LESSON, **answers):
     return path
 
 
-@pytest.mark.parametrize("has_sandbox", [True, False])
-def test_check_scores_and_diagnoses_with_or_without_a_sandbox(tmp_path, monkeypatch, has_sandbox):
-    if not has_sandbox:
-        refusal = mock.Mock(side_effect=ConfinementUnavailable("this is not Linux"))
-        monkeypatch.setattr(executor, "ForkLauncher", refusal)
+@pytest.mark.parametrize("options", [[], ["--unconfined"]])
+def test_check_scores_and_diagnoses_with_or_without_a_sandbox(tmp_path, options):
     path = answer(tmp_path, epsilon_greedy=CHOICE.model_answer, q_learning_target=UNDISCOUNTED)
-    output = mfrl("check", path.rename(tmp_path / "Untitled.ipynb")).output
+    output = mfrl("check", path.rename(tmp_path / "Untitled.ipynb"), *options).output
     assert f"{CHOICE.heading} ({CHOICE.points:g} of {CHOICE.points:g})" in output
     assert "Mistake: Leaves out the discount." in output
     assert "○ q_learning: not attempted yet" in output
+
+
+def test_check_as_json_has_the_faulty_lines_of_the_answer_cell(tmp_path):
+    helper = "\n# My helper\ndef ahead(values):\n    return values.max() ** 2\n\n"
+    target = helper + HEAD + "    return reward + (not terminated) * gamma * ahead(next_values)"
+    # Its own fault must be found although the target that it calls is wrong too.
+    learner = find_task("control.q_learning")[1].model_answer.replace("alpha * ", "alpha * 3 * ")
+    [line] = [k for k, text in enumerate(learner.split("\n"), 1) if "alpha * 3" in text]
+    answers = {"q_learning_target": target, "q_learning": learner, CHOICE.name: CHOICE.model_answer}
+    printed = mfrl("check", answer(tmp_path, **answers), "--json").stdout
+    records = {record.pop("exercise"): record for record in json.loads(printed)}
+    assert list(records) == [task.name for task in tasks(LESSON) if not task.written]
+    wrong, right = records["q_learning_target"], records[CHOICE.name]
+    assert "Look at line 4, in ahead." in wrong.pop("message")
+    assert wrong == {"points": 0, "maximum": TARGET.points, "mistake": None, "lines": [4]}
+    assert (right["points"], right["lines"]) == (right["maximum"], [])
+    assert records["q_learning"]["lines"] == [line]
+
+
+def test_output_is_utf8_where_pipes_have_a_windows_code_page():
+    greek = next(task for task in tasks(LESSON) if "ε" in task.model_answer)
+    command = [sys.executable, "-m", "autograder", "reveal", greek.number]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    shown = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    assert greek.model_answer in shown.stdout
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("%run -m autograder reveal q1.99", "There is no exercise 'q1.99'"),
+        ("%run -m autograder check absent.ipynb", "does not exist"),
+        ("mfrl.reveal(5.10)", "in quotes"),
+        ("mfrl.reveal('5.8')", "def q_learning_target("),
+    ],
+)
+def test_a_notebook_shows_an_answer_or_one_plain_line(run_cell, cell, expected):
+    shown = run_cell(cell)
+    assert expected in shown
+    assert not re.search("Traceback|SystemExit", shown)
 
 
 def test_check_catches_an_answer_that_has_memorised_the_visible_cases(tmp_path):
     from mfrl_utils.checks.authoring.keys import answer_key
 
     trials = answer_key("control.q_learning_target").trials
-    table = {
-        repr([float(t.call.arguments[name]) for name in ("reward", "gamma", "terminated")]): (
-            t.expected.value
-        )
-        for t in trials
-    }
-    cheat = HEAD + f"    return {table}.get(repr([*map(float, (reward, gamma, terminated))]), 0)"
+    arguments = "[float(x) for x in (reward, gamma, terminated, *next_values)]"
+    table = {repr(eval(arguments, dict(t.call.arguments))): t.expected.value for t in trials}
+    cheat = HEAD + f"    return {table}.get(repr({arguments}), 0)"
     assert "fails a hidden case" in mfrl("check", answer(tmp_path, q_learning_target=cheat)).output
 
 
@@ -72,15 +108,15 @@ def test_progress_in_a_new_folder_points_to_the_first_exercise(tmp_path):
     fill(tmp_path)
     output = mfrl("progress", tmp_path).output
     assert output.count(": 0 of ") == len(lesson_names())
-    assert f"Next: do {items(lesson_names()[0])[0].heading}" in output
+    assert f"Next: do {tasks(lesson_names()[0])[0].heading}" in output
 
 
 def test_progress_follows_each_edit_and_checks_nothing_twice(tmp_path):
     work = {"epsilon_greedy": CHOICE.model_answer, QUESTION.name: "Because of the maximum."}
     answer(tmp_path, **work, q_learning_target=UNDISCOUNTED)
     output = mfrl("progress", tmp_path).output
-    for state, item in (("passed", CHOICE), ("failed", TARGET), ("answered", QUESTION)):
-        assert re.search(f"(?m)^  {state} +{item.number}$", output)
+    for state, task in (("passed", CHOICE), ("failed", TARGET), ("answered", QUESTION)):
+        assert re.search(f"(?m)^  {state} +{task.number}$", output)
     with mock.patch.object(progress, "check_notebook", side_effect=AssertionError):
         assert mfrl("progress", tmp_path).output == output
     answer(tmp_path, **work, q_learning_target=TARGET.model_answer)
@@ -89,9 +125,9 @@ def test_progress_follows_each_edit_and_checks_nothing_twice(tmp_path):
 
 def test_the_revealed_answers_finish_a_lesson(tmp_path):
     first, second = lesson_names()[:2]
-    revealed = {item.name: mfrl("reveal", item.number).output for item in items(first)}
+    revealed = {task.name: mfrl("reveal", task.number).output for task in tasks(first)}
     answer(tmp_path, first, **revealed)
-    assert f"Next: do {items(second)[0].heading}" in mfrl("progress", tmp_path).output
+    assert f"Next: do {tasks(second)[0].heading}" in mfrl("progress", tmp_path).output
 
 
 def test_progress_reports_a_damaged_lesson_and_goes_on(tmp_path):
@@ -108,8 +144,8 @@ def test_progress_says_how_to_start_where_there_are_no_lessons(tmp_path):
 
 
 def test_every_exercise_and_question_is_found_by_its_heading():
-    for item in (item for lesson in lesson_names() for item in items(lesson)):
-        assert find_item(item.number) == find_item(item.label) == item
+    for task in (task for lesson in lesson_names() for task in tasks(lesson)):
+        assert find_task(task.number)[1] == find_task(task.label)[1] == task
 
 
 def test_reveal_shows_one_answer_and_no_other():

@@ -5,11 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from autograder.study.contents import find_item, items
+from autograder.lesson.model import find_task
 from tests.browser import PATIENCE, jupyterlab, needs_chromium
 
 pytestmark = needs_chromium
-TARGET = find_item("control.q_learning_target")
+LESSON, TARGET = find_task("control.q_learning_target")
 WRONG = """def q_learning_target(
     reward: float, next_values: np.ndarray, *, gamma: float, terminated: bool
 ) -> float:
@@ -19,7 +19,7 @@ WRONG = """def q_learning_target(
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
     home = tmp_path_factory.mktemp("lab")
-    with jupyterlab(home, "lab", home / "work") as page:
+    with jupyterlab(home, "lab", home / "work", "--no-precompile") as page:
         yield page
 
 
@@ -60,7 +60,7 @@ def test_a_learner_errs_reads_the_diagnosis_mends_it_and_moves_a_slider(page):
     last = lesson.locator(".jp-CodeCell .jp-InputPrompt").last
     expect(last).to_have_text(re.compile(r"\d"), timeout=PATIENCE)
     outputs = lesson.locator(".jp-OutputArea-output")
-    exercises = [item for item in items("05_control") if not item.written]
+    exercises = [task for task in LESSON.tasks if not task.written]
     expect(outputs.filter(has_text="not attempted yet")).to_have_count(len(exercises))
     expect(lesson.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     expect(lesson.locator("[data-mime-type='application/vnd.jupyter.error']")).to_have_count(0)

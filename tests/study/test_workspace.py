@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from autograder.cli import main
 from autograder.errors import UserError
 from autograder.lesson import lesson_names, student_path
+from autograder.lesson.model import Lesson, Passage
 from autograder.publish.build import build_pages
-from autograder.study import lab, workspace
+from autograder.study import lab, precompiling, workspace
 from autograder.study.workspace import RECORD, WELCOME, fill, working_copy
 
 LESSON = "05_control"
@@ -48,6 +49,34 @@ def test_a_new_folder_gets_every_lesson_and_the_welcome_page_links_them_all(tmp_
     names = {f"{lesson}.ipynb" for lesson in lesson_names()}
     assert {path.name for path in tmp_path.glob("new/*.ipynb")} == {*names, f"{WELCOME}.ipynb"}
     assert set(re.findall(r"\]\((\w+\.ipynb)\)", student_path(WELCOME).read_text("utf-8"))) == names
+
+
+def test_a_folder_from_before_a_lesson_existed_gains_it_and_keeps_its_work(tmp_path):
+    first, *older, last = lesson_names()
+    with mock.patch.object(workspace, "lesson_names", lambda: older):
+        fill(tmp_path)
+    write(tmp_path / f"{LESSON}.ipynb", "mine")
+    assert fill(tmp_path) == [f"Added {name}.ipynb, a new lesson." for name in (first, last)]
+    assert texts(tmp_path)[f"{LESSON}.ipynb"] == "mine"
+    assert (tmp_path / f"{last}.ipynb").read_bytes() == student_path(last).read_bytes()
+
+
+def test_lab_compiles_from_the_learners_lesson_on_and_each_lesson_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(precompiling, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(lab, "open_jupyterlab", mock.Mock())
+    monkeypatch.setenv("PYTHONUTF8", "0")
+    fill(tmp_path)
+    write(tmp_path / f"{LESSON}.ipynb", "mine")
+    done, ran = lesson_names()[0], tmp_path / "ran"
+    cells = [Passage("1 / 0", True), Passage(f"open({str(ran)!r}, 'w').close()", True)]
+    with mock.patch.object(precompiling, "installed_lesson", lambda name: Lesson(name, cells)):
+        precompiling.compile_lesson(done)
+    assert ran.exists()
+    with mock.patch("subprocess.Popen") as start:
+        lab.launch(tmp_path, [], precompile=True)
+    lessons = start.call_args.args[0][3:]
+    assert (lessons[0], sorted([done, *lessons])) == (LESSON, lesson_names())
+    start.return_value.terminate.assert_called_once()
 
 
 def test_the_welcome_page_matches_its_source():
@@ -126,5 +155,5 @@ def test_options_go_to_jupyterlab_with_or_without_a_folder(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     with mock.patch.object(lab, "launch") as launch:
         CliRunner().invoke(main, ["lab", *words, "--port", "9000", "-y"], catch_exceptions=False)
-    launch.assert_called_once_with(Path(folder), ("--port", "9000", "-y"))
+    launch.assert_called_once_with(Path(folder), ("--port", "9000", "-y"), precompile=True)
     assert (tmp_path / folder / f"{WELCOME}.ipynb").exists()

@@ -9,6 +9,7 @@ from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.explanation import exceptions, listing, probes
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.isolation import undisturbed
+from mfrl_utils.checks.explanation.listing import Answer
 from mfrl_utils.checks.explanation.patterns import pattern
 from mfrl_utils.checks.explanation.result import Clue, Explanation
 from mfrl_utils.checks.explanation.runner import Function, OutOfWork, Runner
@@ -30,7 +31,7 @@ class Failure:
     def __init__(
         self,
         key: Key,
-        namespace: dict[str, Any],
+        answer: Answer,
         observations: Sequence[Observation],
         seconds: float = SECONDS,
     ) -> None:
@@ -42,9 +43,9 @@ class Failure:
         self.failures = [(trial, seen) for trial, seen, failed in self.outcomes if failed]
         # The verdict shows the part in which it recognised a mistake, which may not be the first.
         self.failures.sort(key=lambda pair: shown_inputs(pair[0]) != self.verdict.inputs)
-        self.as_written = listing.read(key.function, namespace)
+        self.as_written = listing.read(answer)
         self.listing = listing.without_prints(self.as_written)
-        self.runner = Runner(key.function, namespace, seconds)
+        self.runner = Runner(answer, seconds)
 
     def explain(self) -> Explanation:
         if self.verdict.status in _UNEXPLAINED or not self.failures:
@@ -132,12 +133,12 @@ class Failure:
 
 def explain(
     key: Key,
-    namespace: dict[str, Any],
+    answer: Answer,
     observations: Sequence[Observation],
     seconds: float = SECONDS,
 ) -> Explanation:
-    """Explain why the answer in `namespace` gave these observations on a key's visible trials."""
+    """Explain why an answer gave these observations on a key's visible trials."""
     try:
-        return Failure(key, namespace, observations, seconds).explain()
+        return Failure(key, answer, observations, seconds).explain()
     except Exception:  # Code can be stranger than the search allows for. The verdict stands.
         return Explanation()

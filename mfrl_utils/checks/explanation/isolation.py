@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from mfrl_utils.checks.explanation.listing import FINITE, own_code, reached
+from mfrl_utils.checks.explanation.listing import FINITE, Answer, own_code
 
 _PURE_PACKAGES = {
     *("builtins", "numpy", "scipy", "pandas", "gymnasium", "mfrl_utils", "math", "statistics"),
@@ -43,15 +43,15 @@ class _Inert:
 class Globals:
     """The globals that a function reads, apart from the student's own definitions."""
 
-    def __init__(self, function: str, namespace: dict[str, Any]) -> None:
+    def __init__(self, answer: Answer) -> None:
         inert = dict.fromkeys(_IMPURE_BUILTINS, _Inert())
         self._shared: dict[str, Any] = {
             "__name__": "__main__",
             "__builtins__": vars(builtins) | inert | {"__import__": _import},
         }
         self._data: dict[str, Any] = {}
-        for name, value in reached(function, namespace).items():
-            if own_code(value, namespace):
+        for name, value in answer.reached().items():
+            if own_code(value, answer.namespace):
                 continue
             if isinstance(value, ModuleType) or callable(value):
                 self._shared[name] = value if _is_pure(value) else _Inert()
@@ -80,8 +80,7 @@ def undisturbed() -> Iterator[None]:
 def _is_pure(value: Any) -> bool:
     owner = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
     package = (owner or "builtins").partition(".")[0]
-    # A grader's stand-in for an earlier answer comes from `autograder`.
-    return package in _PURE_PACKAGES or package in ("autograder", "__main__")
+    return package in _PURE_PACKAGES
 
 
 def _import(name: str, *args: Any, **kwargs: Any) -> Any:

@@ -6,7 +6,8 @@ Each line remembers where in the student's cell its parts came from.
 import ast
 import inspect
 import linecache
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -68,16 +69,25 @@ def called(node: ast.AST) -> str:
     return getattr(function, "id", None) or getattr(function, "attr", "")
 
 
-def reached(name: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    """Return the globals that a function may read, itself and those of its helpers included."""
-    found: dict[str, Any] = {}
-    pending = [name]
-    while pending:
-        name = pending.pop(0)
-        if name in namespace and name not in found:
-            found[name] = namespace[name]
-            pending += [used for code in own_code(found[name], namespace) for used in _names(code)]
-    return found
+@dataclass
+class Answer:
+    """A student's function in its namespace, with right answers for some earlier exercises."""
+
+    name: str
+    namespace: dict[str, Any]
+    stand_ins: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+
+    def reached(self) -> dict[str, Any]:
+        """Return the globals that it may read, itself and those of its helpers included."""
+        found: dict[str, Any] = {}
+        pending = [self.name]
+        while pending:
+            name = pending.pop(0)
+            if name in self.namespace and name not in found and name not in self.stand_ins:
+                found[name] = self.namespace[name]
+                for code in own_code(found[name], self.namespace):
+                    pending += _names(code)
+        return found
 
 
 def own_code(value: Any, namespace: dict[str, Any]) -> list[CodeType]:
@@ -93,11 +103,11 @@ def own_code(value: Any, namespace: dict[str, Any]) -> list[CodeType]:
     ]
 
 
-def read(name: str, namespace: dict[str, Any]) -> list[Line]:
+def read(answer: Answer) -> list[Line]:
     """Return the listing of a function and its helpers. It is empty if they have no source."""
     listing: list[Line] = []
-    for helper, value in reversed(reached(name, namespace).items()):
-        for code in own_code(value, namespace)[:1]:
+    for helper, value in reversed(answer.reached().items()):
+        for code in own_code(value, answer.namespace)[:1]:
             listing += _definition(helper, code)
     return listing if len(listing) <= MAX_LINES else []
 

@@ -12,7 +12,14 @@ import numpy as np
 from mfrl_utils.checks.cases import Call, Script
 from mfrl_utils.checks.explanation.edits import Edit
 from mfrl_utils.checks.explanation.isolation import Globals
-from mfrl_utils.checks.explanation.listing import COUNTED, TICK, Line, Listing, stoppable_source
+from mfrl_utils.checks.explanation.listing import (
+    COUNTED,
+    TICK,
+    Answer,
+    Line,
+    Listing,
+    stoppable_source,
+)
 from mfrl_utils.checks.observation import Observation, TimeUp, observe, plain
 
 Function = Callable[..., Any]
@@ -36,8 +43,9 @@ class OutOfWork(BaseException):
 class Runner:
     """Compiles listings in a private namespace, calls them, and keeps count of the work."""
 
-    def __init__(self, name: str, namespace: dict[str, Any], seconds: float) -> None:
-        self.name, self._globals = name, Globals(name, namespace)
+    def __init__(self, answer: Answer, seconds: float) -> None:
+        self.name, self._globals = answer.name, Globals(answer)
+        self._stand_ins = {name: self._charged(right) for name, right in answer.stand_ins.items()}
         self.work, self.work_limit = 0.0, math.inf
         self.ticks, self.tick_limit = 0, MAX_TICKS
         self._sizes: dict[int, int] = {}
@@ -51,7 +59,7 @@ class Runner:
     def define(self, code: Any, **hooks: Any) -> Function:
         """Run definitions, given as source or as a tree, and return the function under test."""
         namespace: dict[str, Any] = {TICK: self._tick, COUNTED: self._counted}
-        namespace |= self._globals.fresh() | hooks
+        namespace |= self._globals.fresh() | self._stand_ins | hooks
         exec(compile(code, "<edited>", "exec", dont_inherit=True), namespace)
         return namespace[self.name]
 
@@ -109,6 +117,13 @@ class Runner:
             return function(*args, **keywords)
         finally:
             self.work += CALL_WORK + TICK_WORK * self.ticks
+
+    def _charged(self, stand_in: Function) -> Function:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            self.work += CALL_WORK
+            return stand_in(*args, **kwargs)
+
+        return call
 
     def _tick(self) -> bool:
         self.ticks += 1

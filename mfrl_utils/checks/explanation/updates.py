@@ -1,6 +1,5 @@
 """A learner's first wrong update, found by watching its table as it steps a scripted episode."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FrameType
@@ -10,7 +9,7 @@ import numpy as np
 
 from mfrl_utils.checks.cases import Call, Script, Step
 from mfrl_utils.checks.comparison import TOLERANCE, show
-from mfrl_utils.checks.observation import Observation, observe
+from mfrl_utils.checks.observation import Observation, observe, observe_packed, profile_hook
 from mfrl_utils.checks.verdict import Trial
 
 Arrays = dict[tuple[str, str], np.ndarray]
@@ -38,12 +37,8 @@ def tables_after_each_step(function: Callable[..., Any], call: Call) -> list[Any
         return {function for function, _ in moments[-1]} if moments else set()
 
     def watched(*args: Any, **kwargs: Any) -> Any:
-        previous = sys.getprofile()
-        sys.setprofile(watch)
-        try:
+        with profile_hook(watch):
             return function(*args, **kwargs)
-        finally:
-            sys.setprofile(previous)
 
     result = observe(watched, call).value
     for name, final in returned.items():
@@ -64,7 +59,7 @@ def _arrays(frame: FrameType) -> Arrays:
 
 def _arrays_of_callers(frame: FrameType | None) -> Arrays:
     arrays: Arrays = {}
-    while frame and frame.f_code is not observe.__code__:
+    while frame and frame.f_code is not observe_packed.__code__:
         arrays |= _arrays(frame)
         frame = frame.f_back
     return arrays
