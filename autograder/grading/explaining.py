@@ -60,12 +60,12 @@ class _Explainer:
         }
         if not wrong:
             return {}
-        tasks, sandbox = extract(document, assignment.template).tasks, self._started()
+        answers, sandbox = extract(document, assignment.template).code_answers, self._started()
         submission = Submission(sandbox, self.plan.limits, document.helpers)
         passed = {verdict.function for verdict in verdicts.values() if verdict.status == "passed"}
         with sandbox.one_student():
             for test, exercise in wrong.items():
-                for program in tasks[test].candidates[:1]:
+                for program in answers[test].candidates[:1]:
                     stand_ins = [name for name in keys.stand_ins(exercise) if name not in passed]
                     status = verdicts[test].status
                     code = [(statement.source, statement.line) for statement in program.prefix]
