@@ -1,9 +1,39 @@
 """Everything that a lesson imports: environments, exact values, learners and checks."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mfrl_utils import envs as envs  # Importing it registers the course's environments.
+from mfrl_utils.engine.results import DivergenceWarning as DivergenceWarning
+from mfrl_utils.engine.results import TruncationWarning as TruncationWarning
+
+if TYPE_CHECKING:  # For editors and mypy. A test holds this list to the one below.
+    from mfrl_utils.checks.notebook import check, failing_case, reveal, score, solved
+    from mfrl_utils.engine.rates import per_visit
+    from mfrl_utils.envs.spaces import state_index
+    from mfrl_utils.envs.tabulation import tabulate
+    from mfrl_utils.exact import action_values, optimal_action_values, optimal_values, policy_values
+    from mfrl_utils.reference.batch import batch_mc, batch_td
+    from mfrl_utils.reference.control import double_q_learning, expected_sarsa, q_learning, sarsa
+    from mfrl_utils.reference.deep.control import deep_expected_sarsa, deep_sarsa, dqn
+    from mfrl_utils.reference.deep.prediction import gradient_mc, semi_gradient_td
+    from mfrl_utils.reference.lambda_returns import n_step_td, offline_lambda_return
+    from mfrl_utils.reference.monte_carlo import mc_prediction
+    from mfrl_utils.reference.off_policy import (
+        effective_sample_size,
+        off_policy_mc_control,
+        off_policy_mc_prediction,
+    )
+    from mfrl_utils.reference.off_policy_td import off_policy_td
+    from mfrl_utils.reference.policies import epsilon_greedy_policy
+    from mfrl_utils.reference.policy_iteration import mc_control, optimistic_policy_iteration
+    from mfrl_utils.reference.td_lambda import td_lambda, true_online_td_lambda
+    from mfrl_utils.reference.temporal_difference import td_zero
+    from mfrl_utils.reference.trace_control import (
+        expected_sarsa_lambda,
+        sarsa_lambda,
+        watkins_q_lambda,
+    )
 
 # Names load on first use, so that importing the package costs neither Numba nor SciPy.
 _EXPORTS = {
@@ -13,27 +43,20 @@ _EXPORTS = {
     "exact": ["policy_values", "action_values", "optimal_values", "optimal_action_values"],
     "engine.rates": ["per_visit"],
     "reference.policies": ["epsilon_greedy_policy"],
-    # Monte Carlo prediction
     "reference.monte_carlo": ["mc_prediction"],
-    # Temporal differences
     "reference.temporal_difference": ["td_zero"],
     "reference.batch": ["batch_mc", "batch_td"],
-    # n-step returns and λ-returns
     "reference.lambda_returns": ["n_step_td", "offline_lambda_return"],
-    # Eligibility traces
     "reference.td_lambda": ["td_lambda", "true_online_td_lambda"],
-    # Control
     "reference.policy_iteration": ["optimistic_policy_iteration", "mc_control"],
     "reference.off_policy_td": ["off_policy_td"],
     "reference.control": ["q_learning", "sarsa", "expected_sarsa", "double_q_learning"],
     "reference.trace_control": ["sarsa_lambda", "expected_sarsa_lambda", "watkins_q_lambda"],
-    # Off-policy learning
     "reference.off_policy": [
         "off_policy_mc_prediction",
         "off_policy_mc_control",
         "effective_sample_size",
     ],
-    # Function approximation
     "reference.deep.prediction": ["gradient_mc", "semi_gradient_td"],
     "reference.deep.control": ["dqn", "deep_sarsa", "deep_expected_sarsa"],
 }

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.sparse.linalg import spsolve
 
-from mfrl_utils.engine.arguments import fraction, policy_table
+from mfrl_utils.arguments import fraction, policy_table
 from mfrl_utils.envs.tabulation import read_table
 
 MAX_SWEEPS = 2**17

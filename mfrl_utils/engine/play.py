@@ -1,15 +1,23 @@
-"""Playing one run of a library learner in plain Python, with no compiler."""
+"""Playing a public learner on a scripted case, in plain Python and with no compiler."""
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.rates import constant
+from mfrl_utils.engine.generator import Random
+from mfrl_utils.engine.learner import Learner
+from mfrl_utils.engine.loop import Plan, Runs
+from mfrl_utils.engine.python_runs import each_episode, run_episode
+from mfrl_utils.engine.rates import Rate
 from mfrl_utils.engine.stepping import GymStepper
+
+Choose = Callable[[int, np.ndarray], int]
+Watch = Callable[[int, np.ndarray], None]
 
 
 def play(
@@ -17,12 +25,19 @@ def play(
     env: gym.Env,
     table: ArrayLike,
     *,
-    rng: Any = None,
-    choose: Callable[[int, np.ndarray], int] | None = None,
-    watch: Callable[[int, np.ndarray], None] | None = None,
+    rng: Random | None = None,
+    choose: Choose | None = None,
+    watch: Watch | None = None,
     **arguments: Any,
 ) -> np.ndarray:
-    """Return what `learn(env, **arguments)`, such as `sarsa`, makes of a copy of `table`."""
+    """Return what a public tabular learner, such as `sarsa`, makes of a copy of `table`.
+
+    Args:
+        learn: The learner, which is given `env` and the other `arguments`, such as `episodes`.
+        rng: What it draws its choices from.
+        choose: If given, `choose(state, table)` picks every action in its place.
+        watch: If given, `watch(state, table)` is called before each ε-greedy choice that it makes.
+    """
     wrapped = InPython(env, rng or random.Random(0), choose, watch)
     result = learn(wrapped, initial=table, **arguments)
     return (result.q if hasattr(result, "q") else result.v)[0]
@@ -59,29 +74,33 @@ _ONE_ACTION: gym.Space = gym.spaces.Discrete(1)
 
 
 class InPython(gym.Wrapper):
-    def __init__(self, env: gym.Env, rng: Any, choose: Any, watch: Any) -> None:
+    """Marks an environment on which the engine is to play in Python, for `play`."""
+
+    def __init__(
+        self, env: gym.Env, rng: Random, choose: Choose | None, watch: Watch | None
+    ) -> None:
         super().__init__(env)
         self.rng, self.choose, self.watch = rng, choose, watch
-        self.draws: list[float] = []
 
-    def run(self, learner: Any, table: Any, plan: Any, constants: Any) -> Any:
-        self.table, work, env = table, learner[1](table), GymStepper(self.env)
-        visits, self.actions = np.zeros((plan.states, plan.actions)), plan.actions
-        for alpha, self.epsilon in zip(plan.alphas, plan.epsilons):
-            rate = constant(alpha)._replace(power=plan.alpha_power, visits=visits)
-            learner[0](env, self, table, work, rate, self, *constants)
-        return table
+    def play_run(self, learner: Learner[Any], plan: Plan, runs: Runs) -> None:
+        """Play the first of the runs, changing only its table, its counts and its memory."""
+        if choose := self.choose:
+            learner = replace(learner, act=lambda agent, state: choose(state, agent.table))
+        env = GymStepper(self.env)
+        for agent in each_episode(learner, plan, runs, 0, self.rng):
+            if self.watch:
+                watched: Any = _Watched(agent.epsilon, self.watch, agent.table)
+                agent = agent._replace(epsilon=watched)
+            run_episode(learner, agent, env, plan.limit)
 
-    def peek(self, state: int, action: int) -> float:
-        return self.epsilon
 
-    def visit(self, state: int, action: int) -> float:
-        if self.choose:
-            self.draws = [(self.choose(state, self.table) + 0.5) / self.actions, 0.0]
-            return 1.0
-        if self.watch:
-            self.watch(state, self.table)
-        return self.epsilon
+class _Watched:
+    """Stands in for the rate ε, which a learner visits once for each choice."""
 
-    def random(self) -> float:
-        return self.draws.pop() if self.draws else self.rng.random()
+    def __init__(self, rate: Rate, watch: Watch, table: np.ndarray) -> None:
+        self.rate, self.watch, self.table = rate, watch, table
+        self.peek, self.latest = rate.peek, rate.latest
+
+    def visit(self, state: int) -> float:
+        self.watch(state, self.table)
+        return self.rate.visit(state)

@@ -21,11 +21,11 @@ COLUMNS = 32 if binding.get_host_cpu_features().get("avx512f") else 16
 LARGE = 65_536
 """Products with more numbers than this in the right factor are left to BLAS."""
 
-kernel = jitable_with(_nrt=True, fastmath={"contract", "arcp", "nsz"})
-"""Marks a function too large to be worth inlining. `np.dot` needs reference counting left on."""
+_kernel = jitable_with(_nrt=True, fastmath={"contract", "reassoc", "nsz"})
+"""`np.dot` needs reference counting left on, and sums may be taken in any order."""
 
 
-@kernel
+@_kernel
 def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to `left @ right`. `right` and `out` must be C-contiguous. Compiled code only."""
     if right.shape[1] % COLUMNS or right.size > LARGE:
@@ -36,7 +36,7 @@ def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
             _tile(left, right, out, row, column)
 
 
-@jitable_with(_nrt=True, fastmath={"contract", "reassoc", "nsz"})
+@_kernel
 def multiply_transposed(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to `left @ right.T`. All three must be C-contiguous. Compiled code only."""
     width, depth = right.shape

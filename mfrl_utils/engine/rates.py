@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_utils.engine.arguments import finite_array, fraction
+from mfrl_utils.arguments import finite_array, fraction
 from mfrl_utils.engine.jit import jitable_methods
 
 
@@ -31,40 +31,51 @@ def per_visit(scale: float = 1.0, power: float = 1.0) -> PerVisit:
     return PerVisit(fraction("scale", scale), fraction("power", power))
 
 
-def expand(name: str, schedule: Schedule, episodes: int) -> tuple[np.ndarray, float]:
-    """Return a schedule's value in each episode, and the power of the count that divides it."""
+class Rates(NamedTuple):
+    """A schedule spelt out."""
+
+    scales: np.ndarray
+    """Its value in each episode."""
+    power: float
+    """The power of the count of visits that divides that value."""
+
+
+def expand(name: str, schedule: Schedule, episodes: int, first: int = 0) -> Rates:
+    """Check a schedule, and spell it out for so many episodes, counted from `first`."""
     if isinstance(schedule, PerVisit):
-        return np.full(episodes, schedule.scale), schedule.power
-    given = [schedule(k) for k in range(episodes)] if callable(schedule) else schedule
+        return Rates(np.full(episodes, schedule.scale), schedule.power)
+    if isinstance(schedule, float):
+        return Rates(np.full(episodes, fraction(name, schedule)), 0.0)
+    given = [schedule(first + k) for k in range(episodes)] if callable(schedule) else schedule
     values = finite_array(name, given, (episodes,))
     fraction(name, values.min())
     fraction(name, values.max())
-    return values, 0.0
+    return Rates(values, 0.0)
 
 
 @jitable_methods
 class Rate(NamedTuple):
-    """A schedule during one episode. `visits` has shape (states, actions)."""
+    """A schedule during one episode. Give `action` only for a rate per state and action."""
 
     scale: float
     power: float
     visits: np.ndarray
 
-    def peek(self, state: int, action: int) -> float:
-        """Return the rate for the next visit. A rate per state passes 0 as the action."""
+    def peek(self, state: int, action: int = 0) -> float:
+        """Return the rate for the next visit."""
         if self.power == 0:
             return self.scale
         return self.scale / (self.visits[state, action] + 1) ** self.power
 
-    def visit(self, state: int, action: int) -> float:
+    def latest(self, state: int, action: int = 0) -> float:
+        """Return the rate that the last visit had."""
+        if self.power == 0:
+            return self.scale
+        return self.scale / max(self.visits[state, action], 1.0) ** self.power
+
+    def visit(self, state: int, action: int = 0) -> float:
         """Return the rate for this visit, and count it."""
         if self.power == 0:
             return self.scale
-        rate = self.peek(state, action)
         self.visits[state, action] += 1
-        return rate
-
-
-def constant(rate: float) -> Rate:
-    """Return a fixed rate, for calling an episode's loop directly."""
-    return Rate(rate, 0.0, np.zeros((0, 0)))
+        return self.scale / self.visits[state, action] ** self.power

@@ -1,65 +1,121 @@
-"""Letting a compiled learner step an environment that has no table, by calling back to Python."""
+"""Letting the compiled loop step an environment that has no table, by calling back to Python."""
 
 import struct
-from collections.abc import Callable
-from ctypes import CFUNCTYPE, c_int64, c_uint64
+from collections.abc import Callable, Generator
+from ctypes import CFUNCTYPE, c_int64
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.engine.jit import jitable_methods
-from mfrl_utils.engine.stepping import GymStepper, advance, begin, new_progress
+from mfrl_utils.engine.generator import Stream
+from mfrl_utils.engine.jit import allocation_free, jitable_methods
+from mfrl_utils.engine.stepping import GymStepper, feature_count, vectoriser
 
-_REPLY = np.dtype([("state", "u4"), ("reward", "f8"), ("terminated", "?"), ("truncated", "?")])
-_write_reply = struct.Struct("=Id??").pack_into  # Quicker than assigning to the array.
-_RESET = -1
+_MAIL = np.dtype(
+    [("state", "u4"), ("reward", "f8"), ("terminated", "?"), ("truncated", "?"), ("seed", "u8")]
+)
+_write_outcome = struct.Struct("=Id??").pack_into  # Quicker than assigning to the array.
+_RESET, _SEEDED_RESET = -1, -2
+
+
+def _reset(self: Any, rng: Stream, first: bool) -> int:
+    if first:
+        self.mail[0]["seed"] = rng.bits()
+    self.call(_SEEDED_RESET if first else _RESET)
+    return np.int64(self.mail[0]["state"])
+
+
+def _move(self: Any, state: int, action: int, rng: Stream) -> tuple[int, float, bool, bool]:
+    self.call(action)
+    mail = self.mail[0]
+    _note_reward(self.extremes, mail["reward"], mail["terminated"])
+    return np.int64(mail["state"]), mail["reward"], mail["terminated"], mail["truncated"]
+
+
+@allocation_free
+def _note_reward(extremes: np.ndarray, reward: float, terminated: bool) -> None:
+    if abs(reward) > extremes[int(terminated)]:
+        extremes[int(terminated)] = abs(reward)
 
 
 @jitable_methods
 class Relay(NamedTuple):
-    """An `Env` whose moves are made in Python. `move` leaves each outcome in `reply`."""
+    """A `Stepper` whose states are rows of a table. `call` leaves each outcome in `mail`."""
 
-    reseed: Callable[[Any], None]
-    move: Callable[[int], None]
-    reply: np.ndarray
-    progress: np.ndarray
+    call: Callable[[int], None]
+    mail: np.ndarray
+    extremes: np.ndarray
+    """As in `TableStepper`, of the rewards met so far."""
 
-    def seed(self, value: np.uint64) -> None:
-        self.reseed(value)
-
-    def reset(self) -> int:
-        self.move(_RESET)
-        return begin(self.progress[0], self.reply[0]["state"])
-
-    def step(self, action: int) -> tuple[int, float, bool, bool]:
-        self.move(action)
-        reply = self.reply[0]
-        time_up = advance(self.progress[0], reply["state"], reply["reward"])
-        return reply["state"], reply["reward"], reply["terminated"], reply["truncated"] or time_up
+    reset, move = _reset, _move
 
 
-def relay(env: gym.Env, limit: int, failures: list[BaseException]) -> Relay:
-    """Return a relay to `env`.
+@jitable_methods
+class VectorRelay(NamedTuple):
+    """A `Relay` whose states are 0 and 1 by turns, and say where in `vectors` an observation is."""
+
+    call: Callable[[int], None]
+    mail: np.ndarray
+    extremes: np.ndarray
+    vectors: np.ndarray
+
+    reset, move = _reset, _move
+
+
+def relay(env: gym.Env, failures: list[BaseException]) -> Relay:
+    """Return a relay to an environment with discrete observations.
 
     An exception cannot pass through compiled code. It is put in `failures` for the caller to raise,
-    and play ends without another call to `env`.
+    and `env` is not called again.
     """
-    stepper, reply, progress = GymStepper(env), np.zeros(1, _REPLY), new_progress(limit)
-    step, memory = stepper.step, reply.view(np.uint8).data
+    return Relay(*_connect(GymStepper(env), failures))
 
-    def move(action: int) -> None:
-        if failures:
-            return
-        try:
-            if action == _RESET:
-                reply["state"] = stepper.reset()
-            else:
+
+def vector_relay(env: gym.Env, failures: list[BaseException]) -> VectorRelay:
+    """Return a relay to an environment whose observations become vectors; see `relay`."""
+    vectors, latest = np.zeros((2, feature_count(env)), np.float32), 0
+    vector = vectoriser(env.observation_space)
+
+    def store(observation: Any) -> int:
+        nonlocal latest
+        latest = 1 - latest
+        vectors[latest] = vector(observation)
+        return latest
+
+    return VectorRelay(*_connect(GymStepper(env, store), failures), vectors)
+
+
+def _connect(env: GymStepper, failures: list[BaseException]) -> tuple[Any, np.ndarray, np.ndarray]:
+    mail = np.zeros(1, _MAIL)
+    server = _serve(env, mail, failures)
+    next(server)
+    return CFUNCTYPE(None, c_int64)(server.send), mail, np.zeros(2)
+
+
+def _serve(
+    env: GymStepper, mail: np.ndarray, failures: list[BaseException]
+) -> Generator[None, int, None]:
+    """Carry out each action that is sent.
+
+    Ctrl-C strikes as soon as Python code runs again. A function would be struck before its `try`,
+    and the interruption lost; a generator resumes inside it.
+    """
+    step, memory = env.step, mail.view(np.uint8).data
+    try:
+        while True:
+            action = yield
+            if action >= 0:
                 state, reward, terminated, truncated = step(action)
-                _write_reply(memory, 0, state, reward, terminated, truncated)
-        except BaseException as error:
-            failures.append(error)
-            progress["limit"] = 0
-
-    reseed = CFUNCTYPE(None, c_uint64)(stepper.seed)
-    return Relay(reseed, CFUNCTYPE(None, c_int64)(move), reply, progress)
+                _write_outcome(memory, 0, state, reward, terminated, truncated)
+                continue
+            if action == _SEEDED_RESET:
+                env.seed(mail["seed"][0])
+            _write_outcome(memory, 0, env.reset(), 0.0, False, False)
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        failures.append(error)
+    _write_outcome(memory, 0, 0, 0.0, True, False)
+    while True:
+        yield

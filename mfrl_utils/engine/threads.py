@@ -1,24 +1,15 @@
 """Sharing independent runs among threads, with progress shown and interruption honoured."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import ExitStack
-from typing import Any
 
-import numpy as np
-
-from mfrl_utils.engine.arguments import count
+from mfrl_utils.arguments import count
 from mfrl_utils.engine.cores import usable_cores
+from mfrl_utils.engine.progress import REFRESH_SECONDS, Progress
 
-QUIET_SECONDS = 1.5
-"""Work that ends within this time shows no progress bar."""
-
-
-def run_seeds(seed: int | None, runs: int) -> np.ndarray:
-    """Return two 64-bit seeds for each run: one for the environment and one for the agent."""
-    entropy = None if seed is None else count("seed", seed, least=0)
-    return np.random.default_rng(entropy).integers(2**64, size=(runs, 2), dtype=np.uint64)
+Worker = Callable[[slice], Iterator[object]]
+"""Does a block of runs, and yields often enough to be stopped."""
 
 
 def thread_count(threads: int | None) -> int:
@@ -26,54 +17,33 @@ def thread_count(threads: int | None) -> int:
     return usable_cores() if threads is None else count("threads", threads)
 
 
-def share_out(
-    work: Callable[[int, slice], None],
-    runs: int,
-    progress: Sequence[Any],
-    total: int,
-    unit: str = "episodes",
-) -> None:
-    """Call `work(player, block)` on blocks that cover all runs, with one thread per player.
+def share_out(workers: Sequence[Worker], runs: int, size: int, progress: Progress) -> None:
+    """Have the workers do all runs, in blocks of `size`, each worker on a thread of its own.
 
-    `progress` has one record per player, whose `unit` fields will add up to `total`. Compiled code
-    cannot see Ctrl-C, so this thread waits for it, and stops the others by setting their step
-    limits to 0.
+    The first works on the calling thread, so a lone worker may use an environment that is tied to
+    that thread.
     """
-    # Importing this hides a warning by a filter, which a thread that is compiling would reset.
-    import tqdm.auto  # noqa: F401
-
-    work(0, slice(0, 0))  # Compile here, where it can be interrupted.
-    size = -(-runs // (16 * len(progress)))
     blocks = iter([slice(start, start + size) for start in range(0, runs, size)])
     stopping = threading.Event()
 
-    def play(player: int) -> None:
-        for block in blocks:
-            if not stopping.is_set():
-                work(player, block)
-
-    with ThreadPoolExecutor(len(progress)) as pool, ExitStack() as cleanup:
+    def work(worker: Worker, report: Callable[[], None] = lambda: None) -> None:
         try:
-            pending = {pool.submit(play, player) for player in range(len(progress))}
-            bar = None
-            while True:
-                ended, pending = wait(pending, 0.2 if bar else QUIET_SECONDS, FIRST_EXCEPTION)
-                for future in ended:
-                    future.result()
-                if not pending:
-                    return
-                played = sum(int(record[unit]) for record in progress)
-                bar = bar or cleanup.enter_context(progress_bar(total, unit, played))
-                bar.n = played
-                bar.set_postfix_str(f"step {max(record['steps'] for record in progress):,}")
+            for block in blocks:
+                for _ in worker(block):
+                    if stopping.is_set():
+                        return
+                    report()
+        except BaseException:
+            stopping.set()
+            raise
+
+    with ThreadPoolExecutor(len(workers)) as pool, progress:
+        try:
+            helpers = [pool.submit(work, worker) for worker in workers[1:]]
+            work(workers[0], progress.show)
+            while not stopping.is_set() and wait(helpers, REFRESH_SECONDS, FIRST_EXCEPTION)[1]:
+                progress.show()
         finally:
             stopping.set()
-            for record in progress:
-                record["limit"] = 0
-
-
-def progress_bar(total: int, unit: str, initial: int = 0) -> Any:
-    """Return a bar that suits a notebook or a terminal, and vanishes when it is closed."""
-    from tqdm.auto import tqdm
-
-    return tqdm(total=total, initial=initial, unit=f" {unit}", unit_scale=True, leave=False)
+    for helper in helpers:
+        helper.result()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfrl_utils.engine.arguments import count, fraction
+from mfrl_utils.arguments import count, fraction
 from mfrl_utils.envs.table import Table, TableEnv
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mfrl_utils.engine.arguments import count, fraction
+from mfrl_utils.arguments import count, fraction
 from mfrl_utils.envs.table import Table, TableEnv
 
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mfrl_utils.engine.arguments import count
+from mfrl_utils.arguments import count
 from mfrl_utils.envs.table import Table, TableEnv
 
 

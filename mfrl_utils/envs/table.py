@@ -1,41 +1,23 @@
 """A finite environment held as sparse tables, and its Gymnasium face."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.jit import allocation_free
-
-# Indices are unsigned, so that compiled code need not allow for counting from the end.
 OUTCOME = np.dtype(
     [
         ("probability", "f8"),
-        ("next_state", "u4"),
-        ("terminated", "?"),
-        ("even", "?"),  # Whether all the outcomes in its row are equally likely.
+        ("next_state", "i8"),
         ("reward", "f8"),
+        ("terminated", "?"),
         ("noise", "f8"),  # The standard deviation of a normal term added to the reward.
-    ],
-    align=True,
-)
-_LISTED = np.dtype(
-    {
-        "names": ["probability", "next_state", "reward", "terminated", "noise"],
-        "formats": ["f8", "i8", "f8", "?", "f8"],
-    }
+    ]
 )
 Transitions = Mapping[int, Any] | Sequence[Any]
-
-
-class Random(Protocol):
-    """Any source of uniform numbers in [0, 1): NumPy's, Python's or a compiled `Stream`."""
-
-    def random(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -60,20 +42,21 @@ class Table:
         states, actions = len(transitions), len(transitions[0])
         rows = [transitions[s][a] for s in range(states) for a in range(actions)]
         rows.append([(p, s, 0.0, False) for s, p in enumerate(np.asarray(start).tolist())])
-        listed = np.fromiter(((*outcome, 0.0)[:5] for row in rows for outcome in row), _LISTED)
+        listed = np.fromiter(((*outcome, 0.0)[:5] for row in rows for outcome in row), OUTCOME)
         possible = listed["probability"] != 0
         first = np.append(0, possible.cumsum())[np.cumsum([0, *map(len, rows)])]
-        listed = listed[possible]
-        if ((listed["next_state"] < 0) | (listed["next_state"] >= states)).any():
-            raise ValueError(f"env: next states must be from 0 to {states - 1}.")
-        outcomes = np.zeros(len(listed), OUTCOME)
-        outcomes[list(_LISTED.names or ())] = listed
-        table = cls(states, actions, first.astype(np.uint32), outcomes)
-        table._validate()
-        row = table.rows
-        unequal = np.abs(outcomes["probability"] * np.diff(first)[row] - 1) > 1e-14
-        outcomes["even"] = np.bincount(row, unequal)[row] == 0
-        return table
+        return cls(states, actions, first.astype(np.uint32), listed[possible])
+
+    def __post_init__(self) -> None:
+        # Compiled code checks no bounds, so nothing malformed may get past here.
+        probability, next_states = self.outcomes["probability"], self.outcomes["next_state"]
+        if ((next_states < 0) | (next_states >= self.states)).any():
+            raise ValueError(f"env: P leads outside its {self.states} states.")
+        totals = np.bincount(self.rows, probability, self.states * self.actions + 1)
+        if (probability < 0).any() or not np.allclose(totals, 1):
+            raise ValueError("env: each row of P, and the start, must have total probability 1.")
+        if not np.isfinite(self.outcomes["reward"] + self.outcomes["noise"]).all():
+            raise ValueError("env: rewards must be finite, but P holds NaN or infinity.")
 
     @property
     def rows(self) -> np.ndarray:
@@ -86,57 +69,29 @@ class Table:
         starts = self.outcomes[self.first[-2] :]
         return np.bincount(starts["next_state"], starts["probability"], self.states)
 
-    def _validate(self) -> None:
-        # Compiled code checks no bounds, so nothing malformed may get past here.
-        probability = self.outcomes["probability"]
-        totals = np.bincount(self.rows, probability, len(self.first) - 1)
-        if (probability < 0).any() or not np.allclose(totals, 1):
-            raise ValueError("env: each row of P, and the start, must have total probability 1.")
-        if not np.isfinite(self.outcomes["reward"] + self.outcomes["noise"]).all():
-            raise ValueError("env: rewards must be finite, but P holds NaN or infinity.")
+    def row(self, index: int) -> np.ndarray:
+        """Return the outcomes of one pair, or the start states."""
+        return self.outcomes[self.first[index] : self.first[index + 1]]
 
-
-@allocation_free
-def draw(first: np.ndarray, outcomes: np.ndarray, row: int, rng: Random) -> tuple[int, float, bool]:
-    """Sample (next_state, reward, terminated) from one row of a table."""
-    chosen, last = first[np.uint64(row)], first[np.uint64(row + 1)] - 1
-    if chosen < last and outcomes[np.uint64(chosen)]["even"]:
-        chosen += below(last + 1 - chosen, rng)
-    elif chosen < last:
-        # Counting, where a search would stop early, leaves the processor no branch to mispredict.
-        u, total = rng.random(), 0.0
-        for k in range(chosen, last):
-            total += outcomes[np.uint64(k)]["probability"]
-            chosen += u >= total
-    outcome = outcomes[np.uint64(chosen)]
-    reward = outcome["reward"]
-    if outcome["noise"] != 0:
-        reward += outcome["noise"] * standard_normal(rng)
-    return outcome["next_state"], reward, outcome["terminated"]
-
-
-@allocation_free
-def below(bound: int, rng: Random) -> int:
-    """Sample from 0 to `bound` - 1, each as likely as the next to within 2^-32.
-
-    In whole numbers, the product is ready sooner after `bound` is known than in floating point.
-    """
-    return int(rng.random() * 2**32) * int(bound) >> 32
-
-
-@allocation_free
-def standard_normal(rng: Random) -> float:
-    """Sample N(0, 1) by the Box-Muller transform."""
-    return math.sqrt(-2 * math.log(1 - rng.random())) * math.cos(2 * math.pi * rng.random())
+    def draw(self, index: int, rng: np.random.Generator) -> tuple[int, float, bool]:
+        """Sample (next_state, reward, terminated) from one row."""
+        row, chosen = self.row(index), 0
+        if len(row) > 1:
+            chosen = row["probability"][:-1].cumsum().searchsorted(rng.random(), "right")
+        _, next_state, reward, terminated, noise = row.item(chosen)
+        return next_state, reward + noise * rng.normal() if noise else reward, terminated
 
 
 class TableEnv(gym.Env):
-    """A Gymnasium environment that is its `Table`, so it is compiled with the learner."""
+    """A Gymnasium environment that is its `Table`, so it is compiled with the learner.
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.observation_space = gym.spaces.Discrete(table.states)
-        self.action_space = gym.spaces.Discrete(table.actions)
+    Its observations and actions count from `first_state` and `first_action`.
+    """
+
+    def __init__(self, table: Table, first_state: int = 0, first_action: int = 0) -> None:
+        self.table, self.first_state, self.first_action = table, first_state, first_action
+        self.observation_space = gym.spaces.Discrete(table.states, start=first_state)
+        self.action_space = gym.spaces.Discrete(table.actions, start=first_action)
         self.state = 0
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
@@ -144,11 +99,11 @@ class TableEnv(gym.Env):
         return self._move(self.table.states * self.table.actions)[0], {}
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if not 0 <= action < self.table.actions:
-            raise ValueError(f"action must be from 0 to {self.table.actions - 1}, not {action}.")
-        return *self._move(self.state * self.table.actions + int(action)), False, {}
+        first, actions = self.first_action, self.table.actions
+        if not first <= action < first + actions:
+            raise ValueError(f"action must be from {first} to {first + actions - 1}, not {action}.")
+        return *self._move(self.state * actions + int(action) - first), False, {}
 
     def _move(self, row: int) -> tuple[int, float, bool]:
-        state, reward, terminated = draw(self.table.first, self.table.outcomes, row, self.np_random)
-        self.state = int(state)
-        return self.state, float(reward), bool(terminated)
+        self.state, reward, terminated = self.table.draw(row, self.np_random)
+        return self.first_state + self.state, reward, terminated

@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from mfrl_utils.engine.rates import Schedule, per_visit
-from mfrl_utils.engine.runs import ControlResult
+from mfrl_utils.engine.results import ControlResult
 from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.exact import action_values, optimal_action_values, policy_values
 from mfrl_utils.reference.control import double_q_learning, expected_sarsa, q_learning, sarsa

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.engine.runs import DivergenceWarning
+from mfrl_utils.engine.results import DivergenceWarning
 from mfrl_utils.exact import optimal_action_values, policy_values
 from mfrl_utils.reference.deep.control import deep_expected_sarsa, deep_sarsa, dqn
 from mfrl_utils.reference.deep.prediction import gradient_mc, semi_gradient_td

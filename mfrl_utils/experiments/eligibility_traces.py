@@ -1,42 +1,37 @@
 """The computations behind the lesson on eligibility traces."""
 
-import random
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mfrl_utils.engine.jit import jitable
-from mfrl_utils.engine.rates import constant
+from mfrl_utils.engine.jit import allocation_free, jitable, jitable_methods
+from mfrl_utils.engine.learner import Agent, Step
+from mfrl_utils.engine.play import play_recorded
+from mfrl_utils.engine.rates import Rate
 from mfrl_utils.experiments import sweeps
-from mfrl_utils.reference import td_lambda
-from mfrl_utils.reference.lambda_returns import lambda_returns, offline_lambda_update
-from mfrl_utils.reference.traces import empty_traces
+from mfrl_utils.reference.lambda_returns import lambda_returns, offline_lambda_return
+from mfrl_utils.reference.td_lambda import (
+    Fading,
+    online_td_lambda_step,
+    td_lambda,
+    true_online_step,
+    true_online_td_lambda,
+)
 
-ACCUMULATING, REPLACING, DUTCH = range(3)
-_KINDS = {"accumulating": ACCUMULATING, "replacing": REPLACING, "true online": DUTCH}
-_METHODS: dict[str, tuple[Callable[..., None], tuple[bool, ...]]] = {
-    "online accumulating": (td_lambda.online_td_lambda_episode, (False,)),
-    "online replacing": (td_lambda.online_td_lambda_episode, (True,)),
-    "offline accumulating": (td_lambda.offline_td_lambda_episode, (False,)),
-    "offline replacing": (td_lambda.offline_td_lambda_episode, (True,)),
-    "true online": (td_lambda.true_online_episode, ()),
+_METHODS: dict[str, Callable[..., Any]] = {
+    "online accumulating": td_lambda,
+    "online replacing": partial(td_lambda, trace="replacing"),
+    "offline accumulating": partial(td_lambda, update="offline"),
+    "offline replacing": partial(td_lambda, update="offline", trace="replacing"),
+    "true online": true_online_td_lambda,
 }
-
-
-class _Recording:
-    """Serves one recorded episode to a learner's loop."""
-
-    def __init__(self, states: np.ndarray, rewards: np.ndarray, terminated: bool) -> None:
-        self.states, self.rewards, self.terminated, self.t = states, rewards, terminated, 0
-
-    def reset(self) -> int:
-        return self.states[0]
-
-    def step(self, action: int) -> tuple[int, float, bool, bool]:
-        self.t += 1
-        last = self.t == len(self.rewards)
-        return self.states[self.t], self.rewards[self.t - 1], last and self.terminated, last
+_SWEPT_STEPS = {
+    "accumulating": online_td_lambda_step,
+    "replacing": online_td_lambda_step,
+    "true online": true_online_step,
+}
 
 
 def backward_view(
@@ -51,11 +46,8 @@ def backward_view(
     terminated: bool = True,
 ) -> np.ndarray:
     """Return the table after a method such as "online replacing" has learned from one episode."""
-    episode, extra = _METHODS[method]
-    v, env = np.array(v, dtype=float), _Recording(states, rewards, terminated)
-    rates, policy = (constant(alpha), constant(0.0)), np.ones((len(v), 1))
-    episode(env, random.Random(0), v, empty_traces(v), *rates, policy, gamma, lam, *extra)
-    return v
+    rates = {"alpha": alpha, "gamma": gamma, "lam": lam}
+    return play_recorded(_METHODS[method], v, states, rewards, terminated, **rates)
 
 
 def forward_view(
@@ -69,9 +61,8 @@ def forward_view(
     terminated: bool = True,
 ) -> np.ndarray:
     """Return V plus the sum of α (G^λ - V) over each state's visits, all from the given table."""
-    v = np.array(v, dtype=float)
-    offline_lambda_update(v, states, rewards, terminated, constant(alpha), gamma, lam, True)
-    return v
+    settings = {"alpha": alpha, "gamma": gamma, "lam": lam, "update": "summed"}
+    return play_recorded(offline_lambda_return, v, states, rewards, terminated, **settings)
 
 
 def online_forward_view(
@@ -100,12 +91,8 @@ def online_forward_view(
 
 def trace_history(states: np.ndarray, n_states: int, *, gamma: float, lam: float) -> np.ndarray:
     """Return the accumulating trace at each step, shape (len(states), n_states)."""
-    history = np.zeros((len(states), n_states))
-    traces = empty_traces(history[0])
-    for state, row in zip(states, history):
-        traces.mark(state, False)
-        traces.credit(row, 1.0, gamma * lam)
-    return history
+    ages = np.subtract.outer(np.arange(len(states)), np.arange(len(states)))
+    return np.tril((gamma * lam) ** np.abs(ages)) @ np.eye(n_states)[states]
 
 
 def noisy_episode(steps: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -116,32 +103,65 @@ def noisy_episode(steps: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.nda
 
 def walk_sweep(kind: str, lams: Sequence[float], **options: Any) -> dict[str, np.ndarray]:
     """Sweep "accumulating", "replacing" or "true online" TD(λ); see `sweeps.sweep`."""
-    return sweeps.sweep(_learn_with_traces, [float(lam) for lam in lams], _KINDS[kind], **options)
+    learn, settings = _in_columns(_SWEPT_STEPS[kind]), [float(lam) for lam in lams]
+    return sweeps.sweep(learn, settings, kind == "replacing", **options)
 
 
-@jitable
-def _learn_with_traces(
-    v: np.ndarray,
-    states: np.ndarray,
-    rewards: np.ndarray,
-    alphas: np.ndarray,
-    lam: float,
-    kind: int,
-) -> None:
-    """The library's three online rules, for all step sizes at once."""
-    traces, errors, old = np.zeros(v.shape), np.zeros(len(alphas)), np.zeros(len(alphas))
-    lowest = highest = states[0]
-    for t in range(len(rewards)):
-        state, following = states[t], states[t + 1]
-        for k in range(len(alphas)):
-            baseline = old[k] if kind == DUTCH else v[state, k]
-            old[k] = v[following, k]
-            errors[k] = rewards[t] + old[k] - baseline
-            v[state, k] -= alphas[k] * (v[state, k] - baseline)
-            kept = 1 - alphas[k] if kind == DUTCH else 1.0 * (kind == ACCUMULATING)
-            traces[state, k] = kept * traces[state, k] + alphas[k]
-        lowest, highest = min(lowest, state), max(highest, state)
-        for visited in range(lowest, highest + 1):
+@jitable_methods
+class _Column(NamedTuple):
+    """Stands in for the traces of one step size. It leaves the error for all to spread at once."""
+
+    traces: np.ndarray
+    errors: np.ndarray
+    column: int
+
+    def weight(self, entry: int) -> float:
+        return self.traces[entry, self.column]
+
+    def assign(self, entry: int, weight: float) -> None:
+        self.traces[entry, self.column] = weight
+
+    def credit(self, table: np.ndarray, step: float, decay: float) -> None:
+        self.errors[self.column] = step
+
+
+@cache
+def _in_columns(learn_step: Callable[..., None]) -> Callable[..., None]:
+    """Return one of the library's steps in the form that `sweep` takes."""
+
+    def learn(
+        v: np.ndarray,
+        states: np.ndarray,
+        rewards: np.ndarray,
+        alphas: np.ndarray,
+        lam: float,
+        replacing: bool,
+    ) -> None:
+        traces, notes = np.zeros(v.shape), np.zeros((2, len(alphas)))
+        learn_episode(v, states, rewards, alphas, Fading(v, lam, replacing), traces, notes)
+
+    @allocation_free
+    def learn_episode(
+        v: np.ndarray,
+        states: np.ndarray,
+        rewards: np.ndarray,
+        alphas: np.ndarray,
+        settings: Fading,
+        traces: np.ndarray,
+        notes: np.ndarray,
+    ) -> None:
+        errors, lowest, highest = notes[1], states[0], states[0]
+        for t in range(len(rewards)):
+            step = Step(states[t], 0, rewards[t], states[t + 1], False, 0, t)
             for k in range(len(alphas)):
-                v[visited, k] += errors[k] * traces[visited, k]
-                traces[visited, k] *= lam
+                alpha, workspace = Rate(alphas[k], 0.0, v), _Column(traces, errors, k)
+                agent = Agent(v[:, k], alpha, alpha, 1.0, None, 0, settings, notes[:, k], workspace)
+                learn_step(agent, step)
+            lowest, highest = min(lowest, step.state), max(highest, step.state)
+            for visited in range(lowest, highest + 1):
+                for k in range(len(alphas)):
+                    v[visited, k] += errors[k] * traces[visited, k]
+                    traces[visited, k] *= settings.lam
+
+    learn.__name__ = learn.__qualname__ = f"columns_of_{learn_step.__name__}"
+    return jitable(learn)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mfrl_utils.engine.arguments import count, fraction
+from mfrl_utils.arguments import count, fraction
 from mfrl_utils.engine.jit import jitable
 from mfrl_utils.experiments.sweeps import STATES, TRUE_VALUES, sweep
 from mfrl_utils.reference.lambda_returns import lambda_target, n_step_returns, reward_windows

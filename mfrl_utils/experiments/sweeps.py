@@ -16,13 +16,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.engine.arguments import count
+from mfrl_utils.arguments import count
+from mfrl_utils.engine.generator import Stream, run_seeds
 from mfrl_utils.engine.jit import allocation_free, compiled
-from mfrl_utils.engine.runs import ENDLESS
-from mfrl_utils.engine.stepping import moving
-from mfrl_utils.engine.threads import run_seeds
+from mfrl_utils.engine.tables import TableStepper, table_stepper
 from mfrl_utils.envs.tabulation import read_table
-from mfrl_utils.reference.returns import sample_episode
 from mfrl_utils.summaries import mean_and_error
 
 STATES, EPISODES = 19, 10
@@ -43,24 +41,36 @@ def walk_episodes(runs: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndar
     With `states, rewards, starts` as the result, episode k is `states[starts[k]:starts[k + 1]]`.
     Its last entry is the terminal row, and `rewards` has a spare 0 in that place.
     """
-    return compiled(_record)(moving(read_table(walk()), ENDLESS), run_seeds(seed, runs))
+    env, seeds, room = table_stepper(read_table(walk())), run_seeds(seed, runs), 128
+    starts = np.zeros(runs * EPISODES + 1, np.int64)
+    while True:
+        states, rewards = np.zeros(room * len(starts), np.int64), np.zeros(room * len(starts))
+        if compiled(_record, _nrt=False)(env, seeds[:, 0].copy(), states, rewards, starts):
+            return states[: starts[-1]], rewards[: starts[-1]], starts
+        room *= 2
 
 
-def _record(env: Any, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    states = []
-    rewards = []
-    starts, policy = [0], np.ones((STATES, 1))
-    for run in range(len(seeds)):
-        env.seed(seeds[run, 0])
-        for _ in range(EPISODES):
-            route, _actions, paid, _terminated = sample_episode(env, policy, env.rng)
-            for t in range(len(paid)):
-                states.append(route[t])
-                rewards.append(paid[t])
-            states.append(STATES)
-            rewards.append(0.0)
-            starts.append(len(states))
-    return np.array(states), np.array(rewards), np.array(starts)
+def _record(
+    env: TableStepper,
+    words: np.ndarray,
+    states: np.ndarray,
+    rewards: np.ndarray,
+    starts: np.ndarray,
+) -> bool:
+    """Fill the three arrays, and return whether there was room."""
+    t = 0
+    for episode in range(len(starts) - 1):
+        rng, terminated = Stream(words, episode // EPISODES), False
+        state = env.reset(rng, False)
+        while not terminated:
+            if t + 2 > len(states):
+                return False
+            states[t] = state
+            state, rewards[t], terminated, _ = env.move(state, 0, rng)
+            t += 1
+        states[t] = STATES
+        t = starts[episode + 1] = t + 1
+    return True
 
 
 def sweep(

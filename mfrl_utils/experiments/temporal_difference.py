@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from mfrl_utils.engine.rates import Schedule, per_visit
-from mfrl_utils.engine.runs import PredictionResult
+from mfrl_utils.engine.results import PredictionResult
 from mfrl_utils.engine.stepping import GymStepper
 from mfrl_utils.envs.corridor import BAD_START, GOOD_START
 from mfrl_utils.exact import policy_values

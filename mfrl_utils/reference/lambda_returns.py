@@ -5,23 +5,22 @@ in proportion to the episode's length, whatever n and λ are.
 """
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Literal, NamedTuple, Unpack
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import count, fraction, one_of, policy_table
+from mfrl_utils.arguments import count, fraction, one_of
 from mfrl_utils.engine.jit import allocation_free, jitable
-from mfrl_utils.engine.rates import Rate, Schedule
-from mfrl_utils.engine.runs import Options, PredictionResult, predict
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.table import Random
-from mfrl_utils.reference.returns import one_step_target, sample_episode
+from mfrl_utils.engine.learner import Agent, Episode, Learner
+from mfrl_utils.engine.rates import Schedule
+from mfrl_utils.engine.results import PredictionResult
+from mfrl_utils.engine.runs import Options, predict
+from mfrl_utils.reference.policies import checked_policy, follow_policy
+from mfrl_utils.reference.returns import one_step_target
 
 Numbers = Sequence[float] | np.ndarray
-States = Sequence[int] | np.ndarray
 
 
 @jitable
@@ -100,40 +99,24 @@ def lambda_returns(
     return returns
 
 
+class Windows(NamedTuple):
+    policy: np.ndarray
+    n: int
+
+
 @jitable
-def n_step_td_update(
-    v: np.ndarray,
-    states: States,
-    rewards: Numbers,
-    terminated: bool,
-    alpha: Rate,
-    gamma: float,
-    n: int,
-) -> None:
-    """Make n-step TD's updates for the episode S_0..S_T, in place, each from the latest table."""
-    sums, discounts = reward_windows(rewards, gamma, n)
-    for t in range(len(rewards)):
-        end = min(t + n, len(rewards))
-        ended = terminated and end == len(rewards)
+def n_step_td_update(agent: Agent[Windows], episode: Episode) -> None:
+    """Make n-step TD's updates in order of time, each from the latest table.
+
+    The policy does not read V, so updating afterwards gives the same table as updating en route.
+    """
+    v, states, n = agent.table, episode.states, agent.settings.n
+    sums, discounts = reward_windows(episode.rewards, agent.gamma, n)
+    for t in range(len(sums)):
+        end = min(t + n, len(sums))
+        ended = episode.terminated and end == len(sums)
         target = one_step_target(sums[t], v[states[end]], ended, discounts[t])
-        v[states[t]] += alpha.visit(states[t], 0) * (target - v[states[t]])
-
-
-@jitable
-def n_step_td_episode(
-    env: Env,
-    rng: Random,
-    v: np.ndarray,
-    _: None,
-    alpha: Rate,
-    epsilon: Rate,
-    policy: np.ndarray,
-    gamma: float,
-    n: int,
-) -> None:
-    # The policy does not read V, so updating afterwards gives the same table as updating en route.
-    states, _actions, rewards, terminated = sample_episode(env, policy, rng)
-    n_step_td_update(v, states, rewards, terminated, alpha, gamma, n)
+        v[states[t]] += agent.alpha.visit(states[t]) * (target - v[states[t]])
 
 
 def n_step_td(
@@ -157,54 +140,36 @@ def n_step_td(
         n: The number of rewards in a target. 1 gives TD(0).
         alpha: The step size: a constant or a `Schedule`.
         gamma: The discount.
-        options: `runs`, `seed`, `initial`, `keep` and `threads`; see `Options`.
+        options: `runs`, `seed`, `initial`, `keep`, `threads` and `resume`; see `Options`.
 
     >>> walk = gym.make("mfrl/RandomWalk-v0", states=3)
     >>> n_step_td(walk, episodes=2000, alpha=0.005, runs=100, seed=0).v.mean(axis=0).round(2)
     array([0.25, 0.5 , 0.75])
     """
-    table = policy_table("policy", policy, *table_shape(env))
     n = min(count("n", n), 2**62)  # No episode is longer, and t + n must fit a machine integer.
-    constants = (table, fraction("gamma", gamma), n)
-    return predict(n_step_td_episode, env, episodes, alpha, constants, options)
+    settings = Windows(checked_policy(policy, env), n)
+    learner = Learner(follow_policy, finish=n_step_td_update, settings=settings)
+    return predict(learner, env, episodes=episodes, alpha=alpha, gamma=gamma, options=options)
+
+
+class Mixing(NamedTuple):
+    policy: np.ndarray
+    lam: float
+    summed: bool
 
 
 @jitable
-def offline_lambda_update(
-    v: np.ndarray,
-    states: States,
-    rewards: Numbers,
-    terminated: bool,
-    alpha: Rate,
-    gamma: float,
-    lam: float,
-    summed: bool,
-) -> None:
-    """Make the offline λ-return's updates for the episode S_0..S_T, in place."""
+def offline_lambda_update(agent: Agent[Mixing], episode: Episode) -> None:
+    """Move each V(S_t) towards G_t^λ, with all targets from the table as it was."""
+    v, states, settings = agent.table, episode.states, agent.settings
     before = np.empty(len(states))
     for t in range(len(states)):
         before[t] = v[states[t]]
-    targets = lambda_returns(rewards, before[1:], terminated, gamma, lam)
-    for t in range(len(rewards)):
-        estimate = before[t] if summed else v[states[t]]
-        v[states[t]] += alpha.visit(states[t], 0) * (targets[t] - estimate)
-
-
-@jitable
-def offline_lambda_episode(
-    env: Env,
-    rng: Random,
-    v: np.ndarray,
-    _: None,
-    alpha: Rate,
-    epsilon: Rate,
-    policy: np.ndarray,
-    gamma: float,
-    lam: float,
-    summed: bool,
-) -> None:
-    states, _actions, rewards, terminated = sample_episode(env, policy, rng)
-    offline_lambda_update(v, states, rewards, terminated, alpha, gamma, lam, summed)
+    rewards, terminated = episode.rewards, episode.terminated
+    targets = lambda_returns(rewards, before[1:], terminated, agent.gamma, settings.lam)
+    for t in range(len(targets)):
+        estimate = before[t] if settings.summed else v[states[t]]
+        v[states[t]] += agent.alpha.visit(states[t]) * (targets[t] - estimate)
 
 
 def offline_lambda_return(
@@ -225,7 +190,7 @@ def offline_lambda_return(
     episode: that equals offline TD(λ), and can diverge if α times a state's visits exceeds 2.
     The other arguments are those of `n_step_td`.
     """
-    table = policy_table("policy", policy, *table_shape(env))
     summed = one_of("update", update, "sequential", "summed") == "summed"
-    constants = (table, fraction("gamma", gamma), fraction("lam", lam), summed)
-    return predict(offline_lambda_episode, env, episodes, alpha, constants, options)
+    settings = Mixing(checked_policy(policy, env), fraction("lam", lam), summed)
+    learner = Learner(follow_policy, finish=offline_lambda_update, settings=settings)
+    return predict(learner, env, episodes=episodes, alpha=alpha, gamma=gamma, options=options)

@@ -1,25 +1,24 @@
 """Monte Carlo prediction: averaging the returns that follow visits to each state."""
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Literal, NamedTuple, Unpack
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import fraction, one_of, policy_table
+from mfrl_utils.arguments import one_of
 from mfrl_utils.engine.jit import jitable
-from mfrl_utils.engine.rates import Rate, Schedule, per_visit
-from mfrl_utils.engine.runs import Options, PredictionResult, predict
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.table import Random
-from mfrl_utils.reference.returns import discounted_returns, sample_episode
+from mfrl_utils.engine.learner import Agent, Episode, Learner
+from mfrl_utils.engine.rates import Schedule, per_visit
+from mfrl_utils.engine.results import PredictionResult
+from mfrl_utils.engine.runs import Options, predict
+from mfrl_utils.reference.policies import checked_policy, follow_policy
+from mfrl_utils.reference.returns import discounted_returns
 
 SAMPLE_AVERAGE = per_visit()
 
 
-@jitable
 def nothing_seen(table: np.ndarray) -> np.ndarray:
     """Return the scratch space that `first_visits` needs, for a table of V or of Q."""
     return np.zeros(table.size, np.bool_)
@@ -44,23 +43,20 @@ def first_visits(entries: Sequence[int] | np.ndarray, seen: np.ndarray) -> np.nd
     return first
 
 
+class Averaging(NamedTuple):
+    policy: np.ndarray
+    every_visit: bool
+
+
 @jitable
-def mc_episode(
-    env: Env,
-    rng: Random,
-    v: np.ndarray,
-    seen: np.ndarray,
-    alpha: Rate,
-    _: Rate,
-    policy: np.ndarray,
-    gamma: float,
-    every_visit: bool,
-) -> None:
-    states, _actions, rewards, _terminated = sample_episode(env, policy, rng)
-    returns, first = discounted_returns(rewards, gamma), first_visits(states, seen)
-    for t in range(len(rewards)):
-        if every_visit or first[t]:
-            v[states[t]] += alpha.visit(states[t], 0) * (returns[t] - v[states[t]])
+def mc_update(agent: Agent[Averaging], episode: Episode) -> None:
+    """Move V(S_t) towards G_t, at a state's first visit or at every one."""
+    v, states = agent.table, episode.states
+    returns = discounted_returns(episode.rewards, agent.gamma)
+    first = first_visits(states, agent.workspace)
+    for t in range(len(returns)):
+        if agent.settings.every_visit or first[t]:
+            v[states[t]] += agent.alpha.visit(states[t]) * (returns[t] - v[states[t]])
 
 
 def mc_prediction(
@@ -77,7 +73,7 @@ def mc_prediction(
 
     Monte Carlo never bootstraps, so an episode cut by a time limit counts with the rewards that
     it collected. The estimate then lacks whatever would have followed, however many episodes are
-    played. If `result.lengths` often reaches the limit, raise the limit or use a TD method.
+    played. `result.truncated` marks such episodes, and a `TruncationWarning` counts them.
 
     Args:
         env: Any Gymnasium environment with discrete observations and actions.
@@ -87,15 +83,18 @@ def mc_prediction(
         visits: Whether to use only a state's "first" visit in each episode, or "every" one.
         alpha: The step size. The default, `per_visit()`, makes V(s) the mean of its returns;
             a number gives constant-α Monte Carlo. An unvisited state keeps its initial value.
-        options: `runs`, `seed`, `initial`, `keep` and `threads`; see `Options`.
+        options: `runs`, `seed`, `initial`, `keep`, `threads` and `resume`; see `Options`.
 
     >>> result = mc_prediction(gym.make("mfrl/RandomWalk-v0", states=4), episodes=20_000, seed=0)
     >>> result.v.round(1)
     array([[0.2, 0.4, 0.6, 0.8]])
     """
-    constants = (
-        policy_table("policy", policy, *table_shape(env)),
-        fraction("gamma", gamma),
-        one_of("visits", visits, "first", "every") == "every",
+    every_visit = one_of("visits", visits, "first", "every") == "every"
+    learner = Learner(
+        follow_policy,
+        finish=mc_update,
+        settings=Averaging(checked_policy(policy, env), every_visit),
+        workspace=nothing_seen,
+        bootstraps=False,
     )
-    return predict(mc_episode, env, episodes, alpha, constants, options, nothing_seen)
+    return predict(learner, env, episodes=episodes, alpha=alpha, gamma=gamma, options=options)

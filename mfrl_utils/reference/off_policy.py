@@ -3,29 +3,31 @@
 Weights are held as logarithms, since a product of a thousand ratios can overflow or vanish.
 """
 
-from typing import Literal, Unpack
+from typing import Literal, NamedTuple, Unpack
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import count, finite_array, fraction, one_of, policy_table
+from mfrl_utils.arguments import count, finite_array, one_of
 from mfrl_utils.engine.jit import allocation_free, jitable
-from mfrl_utils.engine.rates import Rate, Schedule, expand
-from mfrl_utils.engine.runs import ControlResult, Options, PredictionResult, control, predict
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.table import Random
-from mfrl_utils.reference.coverage import require_coverage
+from mfrl_utils.engine.learner import Agent, Episode, Learner
+from mfrl_utils.engine.rates import Schedule, expand
+from mfrl_utils.engine.results import ControlResult, PredictionResult
+from mfrl_utils.engine.rows import greatest
+from mfrl_utils.engine.runs import Options, control, predict
 from mfrl_utils.reference.monte_carlo import SAMPLE_AVERAGE, first_visits, nothing_seen
-from mfrl_utils.reference.policies import epsilon_greedy_action, greatest
-from mfrl_utils.reference.returns import sample_episode
+from mfrl_utils.reference.policies import (
+    checked_policy,
+    epsilon_greedy_action,
+    follow_policy,
+    require_coverage,
+)
 
 ESTIMATORS = ("ordinary", "weighted", "per-decision")
 ORDINARY, WEIGHTED, PER_DECISION = range(3)
 
 
-@jitable
 def no_weight_yet(table: np.ndarray) -> np.ndarray:
     """Return log C, where C is the total weight behind each entry of the flattened table."""
     return np.full(table.size, -np.inf)
@@ -40,37 +42,30 @@ def weighted_step(log_totals: np.ndarray, entry: int, log_weight: float) -> floa
     return np.exp(log_weight - log_totals[entry])
 
 
-@jitable
-def prediction_workspace(v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return nothing_seen(v), no_weight_yet(v)
+class Weighting(NamedTuple):
+    policy: np.ndarray
+    """b, which acts."""
+    log_ratios: np.ndarray
+    """log π(a|s) - log b(a|s)."""
+    estimator: int
 
 
 @jitable
-def off_policy_prediction_episode(
-    env: Env,
-    rng: Random,
-    v: np.ndarray,
-    workspace: tuple[np.ndarray, np.ndarray],
-    average: Rate,
-    _: Rate,
-    behaviour: np.ndarray,
-    log_ratios: np.ndarray,
-    gamma: float,
-    estimator: int,
-) -> None:
-    seen, log_totals = workspace
-    states, actions, rewards, _terminated = sample_episode(env, behaviour, rng)
-    first, tail, log_weight = first_visits(states, seen), 0.0, 0.0
-    for t in range(len(rewards) - 1, -1, -1):
-        state, log_ratio = states[t], log_ratios[states[t], actions[t]]
-        tail, log_weight = rewards[t] + gamma * tail, log_weight + log_ratio
+def importance_sampling_update(agent: Agent[Weighting], episode: Episode) -> None:
+    """Go back through the episode, and average each first visit's return by its weight W."""
+    v, estimator = agent.table, agent.settings.estimator
+    first, tail, log_weight = first_visits(episode.states, agent.workspace), 0.0, 0.0
+    for t in range(len(episode.rewards) - 1, -1, -1):
+        state = episode.states[t]
+        log_ratio = agent.settings.log_ratios[state, episode.actions[t]]
+        tail, log_weight = episode.rewards[t] + agent.gamma * tail, log_weight + log_ratio
         if estimator == PER_DECISION:
             tail *= np.exp(log_ratio)
         if first[t] and estimator == WEIGHTED:
-            v[state] += weighted_step(log_totals, state, log_weight) * (tail - v[state])
+            v[state] += weighted_step(agent.memory, state, log_weight) * (tail - v[state])
         elif first[t]:
             sample = tail * np.exp(log_weight) if estimator == ORDINARY else tail
-            v[state] += average.visit(state, 0) * (sample - v[state])
+            v[state] += agent.alpha.visit(state) * (sample - v[state])
 
 
 def off_policy_mc_prediction(
@@ -96,21 +91,30 @@ def off_policy_mc_prediction(
             the mean of W G, and "weighted" is Σ W G / Σ W, or the initial value while Σ W = 0.
             "per-decision" is like "ordinary", but gives each reward only the ratios before it.
         gamma: The discount.
-        options: `runs`, `seed`, `initial`, `keep` and `threads`; see `Options`.
+        options: `runs`, `seed`, `initial`, `keep`, `threads` and `resume`; see `Options`.
 
     >>> quiz = gym.make("mfrl/Quiz-v0", questions=3)
     >>> off_policy_mc_prediction(quiz, [1, 1, 1], episodes=200, seed=0).v
     array([[3., 2., 1.]])
     """
-    target = policy_table("target", target, *table_shape(env))
-    behaviour = policy_table("behaviour", behaviour, *table_shape(env))
+    target = checked_policy(target, env, "target")
+    behaviour = checked_policy(behaviour, env, "behaviour")
     require_coverage(target, behaviour)
     log_ratios, possible = np.full(target.shape, -np.inf), target > 0
     log_ratios[possible] = np.log(target[possible]) - np.log(behaviour[possible])
     kind = ESTIMATORS.index(one_of("estimator", estimator, *ESTIMATORS))
-    constants = (behaviour, log_ratios, fraction("gamma", gamma), kind)
-    episode = off_policy_prediction_episode
-    return predict(episode, env, episodes, SAMPLE_AVERAGE, constants, options, prediction_workspace)
+    learner = Learner(
+        follow_policy,
+        finish=importance_sampling_update,
+        settings=Weighting(behaviour, log_ratios, kind),
+        memory=no_weight_yet,
+        workspace=nothing_seen,
+        bootstraps=False,
+        bounded=kind == WEIGHTED,  # The other two are right on average, however large they get.
+    )
+    return predict(
+        learner, env, episodes=episodes, alpha=SAMPLE_AVERAGE, gamma=gamma, options=options
+    )
 
 
 @allocation_free
@@ -122,31 +126,37 @@ def greedy_chance(values: np.ndarray, action: int) -> float:
     return 1 / ties if values[action] == best else 0.0
 
 
+@allocation_free
+def act_softly(agent: Agent[None], state: int) -> int:
+    """Act ε-greedily without counting the visit, so that b stays the same for a whole episode."""
+    return epsilon_greedy_action(agent.table[state], agent.epsilon.peek(state), agent.rng)
+
+
 @jitable
-def off_policy_control_episode(
-    env: Env, rng: Random, q: np.ndarray, log_totals: np.ndarray, _: Rate, soft: Rate, gamma: float
-) -> None:
-    # Q changes on the way back, so the behaviour's probabilities are noted as it acts.
-    steps, state, actions = [], env.reset(), q.shape[1]
-    while True:
-        epsilon = soft.visit(state, 0)
-        action = epsilon_greedy_action(q[state], epsilon, rng)
-        chance = epsilon / actions + (1 - epsilon) * greedy_chance(q[state], action)
-        next_state, reward, terminated, truncated = env.step(action)
-        steps.append((state, action, reward, chance))
-        if terminated or truncated:
-            break
-        state = next_state
+def off_policy_control_update(agent: Agent[None], episode: Episode) -> None:
+    """Go back through the episode for as long as its actions are greedy for the changing Q."""
+    q, states, actions = agent.table, episode.states, episode.actions
+    chances = np.empty(len(actions))  # b(A_t|S_t), noted before Q changes.
+    for t in range(len(actions)):
+        epsilon, greedy = agent.epsilon.peek(states[t]), greedy_chance(q[states[t]], actions[t])
+        chances[t] = epsilon / q.shape[1] + (1 - epsilon) * greedy
+    for t in range(len(actions)):
+        agent.epsilon.visit(states[t])
     tail, log_weight = 0.0, 0.0
-    for t in range(len(steps) - 1, -1, -1):
-        state, action, reward, chance = steps[t]
-        tail = reward + gamma * tail
-        step = weighted_step(log_totals, state * actions + action, log_weight)
+    for t in range(len(actions) - 1, -1, -1):
+        state, action = states[t], actions[t]
+        tail = episode.rewards[t] + agent.gamma * tail
+        step = weighted_step(agent.memory, state * q.shape[1] + action, log_weight)
         q[state, action] += step * (tail - q[state, action])
-        ratio = greedy_chance(q[state], action) / chance
+        ratio = greedy_chance(q[state], action) / chances[t]
         if ratio == 0:
             return
         log_weight += np.log(ratio)
+
+
+OFF_POLICY_MC_CONTROL = Learner(
+    act_softly, finish=off_policy_control_update, memory=no_weight_yet, bootstraps=False
+)
 
 
 def off_policy_mc_control(
@@ -161,7 +171,8 @@ def off_policy_mc_control(
 
     An episode teaches only from its last non-greedy action onwards, so this suits short episodes.
     One cut by a time limit counts with the rewards that it collected. `epsilon` must stay above
-    0, and 1 is the uniform policy. The other arguments are those of `q_learning`.
+    0, and 1 is the uniform policy; a `per_visit` one changes only between episodes. The other
+    arguments are those of `q_learning`.
 
     >>> quiz = gym.make("mfrl/Quiz-v0", questions=3)
     >>> off_policy_mc_control(quiz, episodes=5000, epsilon=0.5, seed=0).q.round(1)
@@ -169,12 +180,13 @@ def off_policy_mc_control(
             [1., 2.],
             [0., 1.]]])
     """
-    if expand("epsilon", epsilon, count("episodes", episodes))[0].min() == 0:
+    if expand("epsilon", epsilon, count("episodes", episodes)).scales.min() == 0:
         raise ValueError(
             "epsilon must be above 0 in every episode, or the behaviour lacks coverage."
         )
-    episode, constants = off_policy_control_episode, (fraction("gamma", gamma),)
-    return control(episode, env, episodes, 0.0, epsilon, constants, options, no_weight_yet)
+    return control(
+        OFF_POLICY_MC_CONTROL, env, episodes=episodes, gamma=gamma, epsilon=epsilon, options=options
+    )
 
 
 def effective_sample_size(weights: ArrayLike) -> np.ndarray | float:

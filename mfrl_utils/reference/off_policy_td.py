@@ -1,47 +1,36 @@
 """One-step evaluation of one policy's action values from another policy's steps."""
 
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import fraction, policy_table
 from mfrl_utils.engine.jit import allocation_free
-from mfrl_utils.engine.rates import Rate, Schedule
-from mfrl_utils.engine.runs import ControlResult, Options, control
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.table import Random
-from mfrl_utils.reference.coverage import require_coverage
-from mfrl_utils.reference.policies import sample_action
+from mfrl_utils.engine.learner import Agent, Learner, Step
+from mfrl_utils.engine.rates import Schedule
+from mfrl_utils.engine.results import ControlResult
+from mfrl_utils.engine.runs import Options, control
+from mfrl_utils.reference.policies import checked_policy, follow_policy, require_coverage
 from mfrl_utils.reference.returns import one_step_target
 
 
+class TwoPolicies(NamedTuple):
+    policy: np.ndarray
+    """b, which acts."""
+    target: np.ndarray
+    """π, which is learned about."""
+
+
 @allocation_free
-def off_policy_td_episode(
-    env: Env,
-    rng: Random,
-    q: np.ndarray,
-    _: None,
-    alpha: Rate,
-    epsilon: Rate,
-    gamma: float,
-    target: np.ndarray,
-    behaviour: np.ndarray,
-) -> None:
-    state = env.reset()
-    while True:
-        action = sample_action(behaviour[state], rng)
-        next_state, reward, terminated, truncated = env.step(action)
-        next_value = 0.0
-        for next_action in range(q.shape[1]):
-            next_value += target[next_state, next_action] * q[next_state, next_action]
-        td_error = one_step_target(reward, next_value, terminated, gamma) - q[state, action]
-        q[state, action] += alpha.visit(state, action) * td_error
-        if terminated or truncated:
-            return
-        state = next_state
+def off_policy_td_step(agent: Agent[TwoPolicies], step: Step) -> None:
+    """Move Q(S, A) towards R + γ Σ_a π(a|S') Q(S', a)."""
+    q, state, action = agent.table, step.state, step.action
+    chances, next_value = agent.settings.target[step.next_state], 0.0
+    for next_action in range(len(chances)):
+        next_value += chances[next_action] * q[step.next_state, next_action]
+    target = one_step_target(step.reward, next_value, step.terminated, agent.gamma)
+    q[state, action] += agent.alpha.visit(state, action) * (target - q[state, action])
 
 
 def off_policy_td(
@@ -60,8 +49,8 @@ def off_policy_td(
     lists one action per state. b must be able to take every action that π may take. Pairs that b
     never tries keep their initial values. The other arguments are those of `q_learning`.
     """
-    shape = table_shape(env)
-    policies = policy_table("target", target, *shape), policy_table("behaviour", behaviour, *shape)
-    require_coverage(*policies)
-    constants = fraction("gamma", gamma), *policies
-    return control(off_policy_td_episode, env, episodes, alpha, 0.0, constants, options)
+    target = checked_policy(target, env, "target")
+    behaviour = checked_policy(behaviour, env, "behaviour")
+    require_coverage(target, behaviour)
+    learner = Learner(follow_policy, off_policy_td_step, settings=TwoPolicies(behaviour, target))
+    return control(learner, env, episodes=episodes, alpha=alpha, gamma=gamma, options=options)

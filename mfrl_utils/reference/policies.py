@@ -1,53 +1,37 @@
-"""Choosing actions. Scalar loops compile to several times the speed of NumPy's idioms."""
+"""Choosing actions: ε-greedily, or by a given policy."""
 
+from typing import Any
+
+import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import finite_array, fraction
-from mfrl_utils.engine.jit import allocation_free, scalars
-from mfrl_utils.envs.table import Random, below
-
-
-@allocation_free
-def greatest(values: np.ndarray) -> float:
-    """Return max_a Q(s, a), given the row Q(s, ·)."""
-    values = scalars(values)
-    best = values[0]
-    for action in range(1, len(values)):
-        best = values[action] if values[action] > best else best
-    return best
+from mfrl_utils.arguments import finite_array, fraction, policy_table
+from mfrl_utils.engine.generator import Random, random_word, scale_word
+from mfrl_utils.engine.jit import allocation_free
+from mfrl_utils.engine.learner import Agent
+from mfrl_utils.engine.rows import greatest, place_of_greatest, scalars, total
+from mfrl_utils.envs.spaces import table_shape
 
 
 @allocation_free
 def epsilon_greedy_action(values: np.ndarray, epsilon: float, rng: Random) -> int:
     """With probability ε pick any action, and otherwise any of those that tie for the maximum."""
-    if rng.random() < epsilon:
-        return below(len(values), rng)
-    values = scalars(values)
-    best, chosen, ties = values[0], 0, 0
-    for action in range(1, len(values)):
-        if values[action] > best:
-            best, chosen = values[action], action
-    for action in range(len(values)):
-        ties += values[action] == best
-    if 1 < ties == len(values):
-        return below(len(values), rng)
-    if ties > 1:
-        # Counting the actions passed over leaves the processor no random branch to mispredict.
-        skip, chosen = below(ties, rng), 0
-        for action in range(len(values)):
-            skip -= values[action] == best
-            chosen += skip >= 0
-    return chosen
+    explore, word = rng.random() < epsilon, random_word(rng)
+    # Working out both costs less than the branch that the processor would mispredict.
+    any_action, greedy_action = scale_word(len(values), word), place_of_greatest(values, word)
+    return any_action if explore else greedy_action
+
+
+@allocation_free
+def act_epsilon_greedily(agent: Agent[Any], state: int) -> int:
+    return epsilon_greedy_action(agent.table[state], agent.epsilon.visit(state), agent.rng)
 
 
 @allocation_free
 def epsilon_greedy_value(values: np.ndarray, epsilon: float) -> float:
     """Return Σ_a π(a|s) Q(s, a) for the ε-greedy π."""
-    values, total = scalars(values), 0.0
-    for action in range(len(values)):
-        total += values[action]
-    return (1 - epsilon) * greatest(values) + epsilon / len(values) * total
+    return (1 - epsilon) * greatest(values) + epsilon / len(values) * total(values)
 
 
 def epsilon_greedy_policy(q: ArrayLike, *, epsilon: float = 0.0) -> np.ndarray:
@@ -67,8 +51,34 @@ def sample_action(probabilities: np.ndarray, rng: Random) -> int:
     if len(probabilities) == 1:
         return 0
     probabilities = scalars(probabilities)
-    u, total, chosen = rng.random(), 0.0, 0
+    u, passed, chosen = rng.random(), 0.0, 0
     for action in range(len(probabilities) - 1):
-        total += probabilities[action]
-        chosen += u >= total
+        passed += probabilities[action]
+        chosen += u >= passed
     return chosen
+
+
+@allocation_free
+def follow_policy(agent: Agent[Any], state: int) -> int:
+    """Act by the table `agent.settings.policy`."""
+    return sample_action(agent.settings.policy[state], agent.rng)
+
+
+def checked_policy(policy: ArrayLike | None, env: gym.Env, name: str = "policy") -> np.ndarray:
+    """Return π(a|s) for `env`, from that table, one action per state, or None for uniform."""
+    return policy_table(name, policy, *table_shape(env))
+
+
+def require_coverage(target: np.ndarray, behaviour: np.ndarray) -> None:
+    """Refuse a behaviour policy that never takes an action that the target policy may take.
+
+    Both are tables of shape (states, actions), as `checked_policy` returns.
+    """
+    gaps = np.argwhere((target > 0) & (behaviour == 0))
+    if len(gaps):
+        state, action = gaps[0]
+        raise ValueError(
+            f"behaviour lacks coverage: it never takes action {action} in state {state}, where "
+            "the target policy may. No amount of data shows what that action is worth. "
+            f"Uncovered pairs: {len(gaps):,}."
+        )

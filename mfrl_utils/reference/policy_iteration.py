@@ -1,56 +1,51 @@
 """Control that alternates between evaluating a policy from episodes and improving it."""
 
-from typing import Literal, Unpack
+from typing import Literal, NamedTuple, Unpack
 
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.engine.arguments import count, fraction, one_of
+from mfrl_utils.arguments import count, one_of
 from mfrl_utils.engine.jit import allocation_free, jitable
-from mfrl_utils.engine.rates import Rate, Schedule
-from mfrl_utils.engine.runs import ControlResult, Options, control
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.table import Random
+from mfrl_utils.engine.learner import Agent, Episode, Learner, Step
+from mfrl_utils.engine.rates import Schedule
+from mfrl_utils.engine.results import ControlResult
+from mfrl_utils.engine.runs import Options, control
 from mfrl_utils.reference.monte_carlo import SAMPLE_AVERAGE, first_visits, nothing_seen
-from mfrl_utils.reference.policies import epsilon_greedy_action
+from mfrl_utils.reference.policies import act_epsilon_greedily
 from mfrl_utils.reference.returns import discounted_returns, one_step_target
 
 EVERY_STEP = 0
 
 
-@jitable
-def stored_policy(q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return room for one action per state, and for the number of episodes played."""
-    return np.zeros(len(q), np.int64), np.zeros(1, np.int64)
+class Improving(NamedTuple):
+    every: int
+    """The episodes between improvements of π, or `EVERY_STEP`. π itself is the agent's memory."""
 
 
 @allocation_free
-def optimistic_episode(
-    env: Env,
-    rng: Random,
-    q: np.ndarray,
-    stored: tuple[np.ndarray, np.ndarray],
-    alpha: Rate,
-    epsilon: Rate,
-    gamma: float,
-    improve_every: int,
-) -> None:
-    policy, played = stored
-    if played[0] == 0 or (improve_every != EVERY_STEP and played[0] % improve_every == 0):
-        for state in range(len(policy)):
-            policy[state] = epsilon_greedy_action(q[state], epsilon.visit(state, 0), rng)
-    played[0] += 1
-    state = env.reset()
-    while True:
-        action = policy[state]
-        next_state, reward, terminated, truncated = env.step(action)
-        target = one_step_target(reward, q[next_state, policy[next_state]], terminated, gamma)
-        q[state, action] += alpha.visit(state, action) * (target - q[state, action])
-        if improve_every == EVERY_STEP:
-            policy[state] = epsilon_greedy_action(q[state], epsilon.visit(state, 0), rng)
-        if terminated or truncated:
-            return
-        state = next_state
+def follow_stored_policy(agent: Agent[Improving], state: int) -> int:
+    return agent.memory[state]
+
+
+@allocation_free
+def improve_when_due(agent: Agent[Improving], first_state: int) -> None:
+    """Make π greedy in every state, at the very start and after each round of episodes."""
+    every = agent.settings.every
+    if agent.episode == 0 or (every != EVERY_STEP and agent.episode % every == 0):
+        for state in range(len(agent.table)):
+            agent.memory[state] = act_epsilon_greedily(agent, state)
+
+
+@allocation_free
+def optimistic_step(agent: Agent[Improving], step: Step) -> None:
+    """Move Q(S, A) towards R + γ Q(S', π(S')), and perhaps make π greedy in S."""
+    q, policy, state, action = agent.table, agent.memory, step.state, step.action
+    next_value = q[step.next_state, policy[step.next_state]]
+    target = one_step_target(step.reward, next_value, step.terminated, agent.gamma)
+    q[state, action] += agent.alpha.visit(state, action) * (target - q[state, action])
+    if agent.settings.every == EVERY_STEP:
+        policy[state] = act_epsilon_greedily(agent, state)
 
 
 def optimistic_policy_iteration(
@@ -76,27 +71,33 @@ def optimistic_policy_iteration(
     if isinstance(improve_every, str):
         one_of("improve_every", improve_every, "step")
     period = EVERY_STEP if improve_every == "step" else count("improve_every", improve_every)
-    constants = fraction("gamma", gamma), period
-    return control(optimistic_episode, env, episodes, alpha, 0.0, constants, options, stored_policy)
+    learner = Learner(
+        follow_stored_policy,
+        optimistic_step,
+        start=improve_when_due,
+        settings=Improving(period),
+        memory=lambda q: np.zeros(len(q), np.int64),
+    )
+    return control(learner, env, episodes=episodes, alpha=alpha, gamma=gamma, options=options)
 
 
 @jitable
-def mc_control_episode(
-    env: Env, rng: Random, q: np.ndarray, seen: np.ndarray, alpha: Rate, epsilon: Rate, gamma: float
-) -> None:
-    state, pairs, rewards = env.reset(), [], []
-    while True:
-        action = epsilon_greedy_action(q[state], epsilon.visit(state, 0), rng)
-        pairs.append(state * q.shape[1] + action)
-        state, reward, terminated, truncated = env.step(action)
-        rewards.append(reward)
-        if terminated or truncated:
-            break
-    returns, first = discounted_returns(rewards, gamma), first_visits(pairs, seen)
-    for t in range(len(pairs)):
+def mc_control_update(agent: Agent[None], episode: Episode) -> None:
+    """Move Q(S_t, A_t) towards G_t, at each pair's first visit."""
+    q, returns = agent.table, discounted_returns(episode.rewards, agent.gamma)
+    pairs = np.empty(len(returns), np.int64)
+    for t in range(len(returns)):
+        pairs[t] = episode.states[t] * q.shape[1] + episode.actions[t]
+    first = first_visits(pairs, agent.workspace)
+    for t in range(len(returns)):
         if first[t]:
-            state, action = divmod(pairs[t], q.shape[1])
-            q[state, action] += alpha.visit(state, action) * (returns[t] - q[state, action])
+            state, action = episode.states[t], episode.actions[t]
+            q[state, action] += agent.alpha.visit(state, action) * (returns[t] - q[state, action])
+
+
+MC_CONTROL = Learner(
+    act_epsilon_greedily, finish=mc_control_update, workspace=nothing_seen, bootstraps=False
+)
 
 
 def mc_control(
@@ -111,10 +112,15 @@ def mc_control(
     """Play a whole ε-greedy episode, then move each pair towards the return from its first visit.
 
     The default step size keeps the mean of a pair's returns; a constant forgets those of earlier
-    policies. A truncated episode counts with the rewards that it got, which biases its returns.
-    The arguments are those of `q_learning`.
+    policies. As in `mc_prediction`, a time limit biases the returns, and is warned of. The
+    arguments are those of `q_learning`.
     """
-    constants = (fraction("gamma", gamma),)
     return control(
-        mc_control_episode, env, episodes, alpha, epsilon, constants, options, nothing_seen
+        MC_CONTROL,
+        env,
+        episodes=episodes,
+        alpha=alpha,
+        gamma=gamma,
+        epsilon=epsilon,
+        options=options,
     )

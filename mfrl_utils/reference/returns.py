@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mfrl_utils.engine.generator import Random
 from mfrl_utils.engine.jit import allocation_free, jitable
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.table import Random
+from mfrl_utils.engine.stepping import GymStepper
 from mfrl_utils.reference.policies import sample_action
 
 
@@ -29,9 +29,8 @@ def discounted_returns(rewards: Sequence[float] | np.ndarray, gamma: float) -> n
     return returns
 
 
-@jitable
 def sample_episode(
-    env: Env, policy: np.ndarray, rng: Random
+    env: GymStepper, policy: np.ndarray, rng: Random
 ) -> tuple[list[int], list[int], list[float], bool]:
     """Follow π(a|s) for one episode. Return S_0..S_T, A_0..A_{T-1}, R_1..R_T and `terminated`."""
     states, actions, rewards = [env.reset()], [], []

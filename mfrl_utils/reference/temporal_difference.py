@@ -1,20 +1,18 @@
-"""One-step temporal-difference prediction."""
+"""One-step temporal-difference prediction (Sutton and Barto, section 6.1)."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import fraction, policy_table
 from mfrl_utils.engine.jit import allocation_free, jitable
-from mfrl_utils.engine.rates import Rate, Schedule
-from mfrl_utils.engine.runs import Options, PredictionResult, predict
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.spaces import table_shape
-from mfrl_utils.envs.table import Random
-from mfrl_utils.reference.policies import sample_action
+from mfrl_utils.engine.learner import Agent, Learner, Step
+from mfrl_utils.engine.rates import Schedule
+from mfrl_utils.engine.results import PredictionResult
+from mfrl_utils.engine.runs import Options, predict
+from mfrl_utils.reference.policies import checked_policy, follow_policy
 from mfrl_utils.reference.returns import one_step_target
 
 
@@ -38,25 +36,23 @@ def td_errors(
     return errors
 
 
+class Following(NamedTuple):
+    """The settings of a learner that needs only a policy."""
+
+    policy: np.ndarray
+
+
 @allocation_free
-def td_zero_episode(
-    env: Env,
-    rng: Random,
-    v: np.ndarray,
-    _: None,
-    alpha: Rate,
-    epsilon: Rate,
-    policy: np.ndarray,
-    gamma: float,
-) -> None:
-    state = env.reset()
-    while True:
-        next_state, reward, terminated, truncated = env.step(sample_action(policy[state], rng))
-        target = one_step_target(reward, v[next_state], terminated, gamma)
-        v[state] += alpha.visit(state, 0) * (target - v[state])
-        if terminated or truncated:
-            return
-        state = next_state
+def td_error(v: np.ndarray, step: Step, gamma: float) -> float:
+    """Return δ = R + γ V(S') - V(S)."""
+    return one_step_target(step.reward, v[step.next_state], step.terminated, gamma) - v[step.state]
+
+
+@allocation_free
+def td_zero_step(agent: Agent[Following], step: Step) -> None:
+    """Add α δ to V(S)."""
+    v = agent.table
+    v[step.state] += agent.alpha.visit(step.state) * td_error(v, step, agent.gamma)
 
 
 def td_zero(
@@ -76,11 +72,12 @@ def td_zero(
         episodes: The number of episodes in each run.
         alpha: The step size: a constant or a `Schedule`.
         gamma: The discount.
-        options: `runs`, `seed`, `initial`, `keep` and `threads`; see `Options`.
+        options: `runs`, `seed`, `initial`, `keep`, `threads` and `resume`; see `Options`.
 
     >>> walk = gym.make("mfrl/RandomWalk-v0", states=3)
     >>> td_zero(walk, episodes=2000, alpha=0.01, runs=400, seed=0).v.mean(axis=0).round(2)
     array([0.25, 0.5 , 0.75])
     """
-    constants = (policy_table("policy", policy, *table_shape(env)), fraction("gamma", gamma))
-    return predict(td_zero_episode, env, episodes, alpha, constants, options)
+    settings = Following(checked_policy(policy, env))
+    learner = Learner(follow_policy, td_zero_step, settings=settings)
+    return predict(learner, env, episodes=episodes, alpha=alpha, gamma=gamma, options=options)

@@ -1,63 +1,74 @@
-"""Control with eligibility traces: one loop, and three choices of the value to bootstrap from."""
+"""Control with eligibility traces (Sutton and Barto, sections 12.7 and 12.10)."""
 
-from typing import Literal, Unpack
+from collections.abc import Callable
+from typing import NamedTuple, Unpack
 
 import gymnasium as gym
-import numpy as np
 
-from mfrl_utils.engine.arguments import fraction, one_of
+from mfrl_utils.arguments import fraction
 from mfrl_utils.engine.jit import allocation_free
-from mfrl_utils.engine.rates import Rate, Schedule
-from mfrl_utils.engine.runs import ControlResult, Options, control
-from mfrl_utils.engine.stepping import Env
-from mfrl_utils.envs.table import Random
-from mfrl_utils.reference.control import next_choice
-from mfrl_utils.reference.policies import epsilon_greedy_action, epsilon_greedy_value, greatest
+from mfrl_utils.engine.learner import Agent, Learner, Step
+from mfrl_utils.engine.rates import Schedule
+from mfrl_utils.engine.results import ControlResult
+from mfrl_utils.engine.rows import greatest
+from mfrl_utils.engine.runs import Options, control
+from mfrl_utils.engine.traces import empty_traces
+from mfrl_utils.reference.policies import act_epsilon_greedily, epsilon_greedy_value
 from mfrl_utils.reference.returns import one_step_target
-from mfrl_utils.reference.traces import Traces, empty_traces
+from mfrl_utils.reference.td_lambda import TraceKind, erase_traces, is_replacing, mark_visit
 
-SAMPLED, EXPECTED, GREEDY = range(3)
-TraceKind = Literal["accumulating", "replacing"]
+
+class Fading(NamedTuple):
+    lam: float
+    replacing: bool
 
 
 @allocation_free
-def trace_episode(
-    env: Env,
-    rng: Random,
-    q: np.ndarray,
-    traces: Traces,
-    alpha: Rate,
-    epsilon: Rate,
-    gamma: float,
-    lam: float,
-    replacing: bool,
-    bootstrap: int,
-) -> None:
-    flat_q = q.reshape(q.size)
-    traces.erase()
-    state = env.reset()
-    action = epsilon_greedy_action(q[state], epsilon.visit(state, 0), rng)
-    while True:
-        next_state, reward, terminated, truncated = env.step(action)
-        next_epsilon = epsilon.peek(next_state, 0)
-        next_action = next_choice(q, next_state, terminated, epsilon, rng)
-        next_value, decay = q[next_state, next_action], gamma * lam
-        if bootstrap == EXPECTED:
-            next_value = epsilon_greedy_value(q[next_state], next_epsilon)
-        elif bootstrap == GREEDY and next_value < greatest(q[next_state]):
-            # What follows an exploratory action says nothing about the greedy policy.
-            next_value, decay = greatest(q[next_state]), 0.0
-        td_error = one_step_target(reward, next_value, terminated, gamma) - q[state, action]
-        traces.mark(state * q.shape[1] + action, replacing)
-        traces.credit(flat_q, alpha.visit(state, action) * td_error, decay)
-        if terminated or truncated:
-            return
-        state, action = next_state, next_action
+def update_with_traces(agent: Agent[Fading], step: Step, next_value: float, lam: float) -> None:
+    """Mark the pair (S, A), add α δ e to all of Q, and fade e by γλ."""
+    q, traces, state, action = agent.table, agent.workspace, step.state, step.action
+    target = one_step_target(step.reward, next_value, step.terminated, agent.gamma)
+    error = target - q[state, action]
+    mark_visit(traces, state * q.shape[1] + action, 1.0, agent.settings.replacing)
+    traces.credit(q, agent.alpha.visit(state, action) * error, agent.gamma * lam)
 
 
-def _constants(gamma: float, lam: float, trace: str, bootstrap: int) -> tuple[object, ...]:
-    replacing = one_of("trace", trace, "accumulating", "replacing") == "replacing"
-    return fraction("gamma", gamma), fraction("lam", lam), replacing, bootstrap
+@allocation_free
+def sarsa_lambda_step(agent: Agent[Fading], step: Step) -> None:
+    """Bootstrap from Q(S', A')."""
+    next_value = agent.table[step.next_state, step.next_action]
+    update_with_traces(agent, step, next_value, agent.settings.lam)
+
+
+@allocation_free
+def expected_sarsa_lambda_step(agent: Agent[Fading], step: Step) -> None:
+    """Bootstrap from the mean of Q(S', ·) under the ε-greedy policy that chose A'."""
+    epsilon = agent.epsilon.latest(step.next_state)
+    next_value = epsilon_greedy_value(agent.table[step.next_state], epsilon)
+    update_with_traces(agent, step, next_value, agent.settings.lam)
+
+
+@allocation_free
+def watkins_step(agent: Agent[Fading], step: Step) -> None:
+    """Bootstrap from max_a Q(S', a), and cut the traces unless A' is greedy.
+
+    What follows an exploratory action says nothing about the greedy policy.
+    """
+    next_values = agent.table[step.next_state]
+    best = greatest(next_values)
+    explores = next_values[step.next_action] < best
+    update_with_traces(agent, step, best, 0.0 if explores else agent.settings.lam)
+
+
+def _with_traces(step: Callable[..., None], lam: float, trace: str) -> Learner[Fading]:
+    return Learner(
+        act_epsilon_greedily,
+        step,
+        start=erase_traces,
+        chooses_ahead=True,
+        settings=Fading(fraction("lam", lam), is_replacing(trace)),
+        workspace=empty_traces,
+    )
 
 
 def sarsa_lambda(
@@ -77,8 +88,10 @@ def sarsa_lambda(
     pair's trace to 1 and leaves the state's other actions alone. A `per_visit` step size is that
     of the pair just visited. The other arguments are those of `q_learning`.
     """
-    constants = _constants(gamma, lam, trace, SAMPLED)
-    return control(trace_episode, env, episodes, alpha, epsilon, constants, options, empty_traces)
+    learner = _with_traces(sarsa_lambda_step, lam, trace)
+    return control(
+        learner, env, episodes=episodes, alpha=alpha, gamma=gamma, epsilon=epsilon, options=options
+    )
 
 
 def expected_sarsa_lambda(
@@ -93,8 +106,10 @@ def expected_sarsa_lambda(
     **options: Unpack[Options],
 ) -> ControlResult:
     """Like `sarsa_lambda`, with δ = R + γ Σ_a π(a|S') Q(S', a) - Q(S, A)."""
-    constants = _constants(gamma, lam, trace, EXPECTED)
-    return control(trace_episode, env, episodes, alpha, epsilon, constants, options, empty_traces)
+    learner = _with_traces(expected_sarsa_lambda_step, lam, trace)
+    return control(
+        learner, env, episodes=episodes, alpha=alpha, gamma=gamma, epsilon=epsilon, options=options
+    )
 
 
 def watkins_q_lambda(
@@ -112,5 +127,7 @@ def watkins_q_lambda(
 
     All traces are cut after the update whenever A' was not greedy when it was chosen.
     """
-    constants = _constants(gamma, lam, trace, GREEDY)
-    return control(trace_episode, env, episodes, alpha, epsilon, constants, options, empty_traces)
+    learner = _with_traces(watkins_step, lam, trace)
+    return control(
+        learner, env, episodes=episodes, alpha=alpha, gamma=gamma, epsilon=epsilon, options=options
+    )

@@ -10,11 +10,12 @@ from gymnasium.envs.registration import load_env_creator
 
 import mfrl_utils
 from autograder.lesson import ROOT
-from mfrl_utils.engine.runs import ENDLESS, MAX_BYTES, Options
-from mfrl_utils.engine.vectors import MAX_FEATURES
+from mfrl_utils.engine.driver import MAX_BYTES
+from mfrl_utils.engine.elimination import MAX_LINKS
+from mfrl_utils.engine.layers import MAX_WEIGHTS
+from mfrl_utils.engine.runs import ENDLESS, Options
+from mfrl_utils.engine.stepping import MAX_FEATURES
 from mfrl_utils.envs.tabulation import proven_table
-from mfrl_utils.reference.batch import MAX_LINKS
-from mfrl_utils.reference.deep.network import MAX_WEIGHTS
 
 ENVIRONMENTS = [name for name in gym.registry if name.startswith("mfrl/")]
 

@@ -245,7 +245,7 @@ def test_traces_win_the_windy_race_by_far_less_once_one_step_sarsa_is_tuned(less
     assert one_step > 2 * max(traced)
 
 
-@pytest.mark.filterwarnings("ignore::mfrl_utils.engine.runs.DivergenceWarning")
+@pytest.mark.filterwarnings("ignore::mfrl_utils.engine.results.DivergenceWarning")
 def test_no_neighbouring_step_size_is_clearly_better_in_the_windy_race(lesson):
     grid = [0.1, 0.2, 0.3, 0.5, 0.7, 0.9]
     for name, best in lesson["best_alphas"].items():
@@ -254,7 +254,7 @@ def test_no_neighbouring_step_size_is_clearly_better_in_the_windy_race(lesson):
             assert rival[name][0].sum() > 0.9 * lesson["race"][name].sum(axis=1).mean()
 
 
-@pytest.mark.filterwarnings("ignore::mfrl_utils.engine.runs.DivergenceWarning")
+@pytest.mark.filterwarnings("ignore::mfrl_utils.engine.results.DivergenceWarning")
 @pytest.mark.parametrize("learner", ["sarsa_lambda", "expected_sarsa_lambda", "watkins_q_lambda"])
 def test_learners_with_traces_break_down_at_one_step_sarsas_step_size(learner):
     windy = gym.make("mfrl/WindyGridworld-v0", max_episode_steps=1000)

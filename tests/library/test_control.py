@@ -14,11 +14,13 @@ from mfrl_utils.checks.authoring import inputs
 from mfrl_utils.checks.authoring.learners import Loop
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.cases import Script
-from mfrl_utils.engine.rates import constant
+from mfrl_utils.engine.learner import Agent
+from mfrl_utils.engine.python_runs import run_episode
+from mfrl_utils.engine.rates import Rate
 from mfrl_utils.engine.stepping import GymStepper
 from mfrl_utils.experiments.control import tie_breaking
 from mfrl_utils.plots.control import greedy_route
-from mfrl_utils.reference.control import double_q_learning_episode, q_learning_episode
+from mfrl_utils.reference.control import DOUBLE_Q, Q_LEARNING
 from mfrl_utils.reference.policies import epsilon_greedy_value
 
 CLIFF, LAKE = gym.make("CliffWalking-v1"), gym.make("FrozenLake-v1")
@@ -94,21 +96,21 @@ class Ragged:
 
 
 @pytest.mark.parametrize(
-    ("episode", "shares"),
+    ("learner", "shares"),
     [
-        (q_learning_episode, [0.4924, 0.93415, 0.8223, 0.4596, 0.1205]),
-        (double_q_learning_episode, [0.50535, 0.24075, 0.13895, 0.09135, 0.06805]),
+        (Q_LEARNING, [0.4924, 0.93415, 0.8223, 0.4596, 0.1205]),
+        (DOUBLE_Q, [0.50535, 0.24075, 0.13895, 0.09135, 0.06805]),
     ],
 )
-def test_the_textbooks_maximisation_bias_curves_match_a_separate_simulation(episode, shares):
+def test_the_textbooks_maximisation_bias_curves_match_a_separate_simulation(learner, shares):
     counted = gym.wrappers.RecordEpisodeStatistics(gym.make("mfrl/MaximisationBias-v0").unwrapped)
     env, rng = GymStepper(counted), random.Random(0)
     env.seed(0)
-    entered, rate = np.zeros((500, 300)), constant(0.1)
+    entered, rate = np.zeros((500, 300)), Rate(0.1, 0.0, None)
     for run in entered:
-        q, pair = Ragged(), [Ragged(), Ragged()]
+        agent = Agent(Ragged(), rate, rate, 1.0, rng, 0, None, [Ragged(), Ragged()], None)
         for k in range(300):
-            episode(env, rng, q, pair, rate, rate, 1.0)
+            run_episode(learner, agent, env, 2)
             run[k] = counted.episode_lengths == 2
     assert agrees(entered[:, [0, 24, 49, 99, 299]], shares, 0.0035)
 
@@ -135,7 +137,10 @@ def test_a_greedy_learner_is_trapped_one_time_in_three():
 def test_monte_carlo_control_averages_first_visit_returns():
     looping = [(0, 2.0, False, False), (0, 4.0, True, False)]
     env = Script(1, 1, [(0, looping), (0, [(0, 1.0, False, True)])])
-    assert mfrl.mc_control(env, episodes=2, gamma=0.25).q.item() == pytest.approx((3 + 1) / 2)
+    with pytest.warns(mfrl.TruncationWarning, match="1 of 2 episodes"):
+        result = mfrl.mc_control(env, episodes=2, gamma=0.25)
+    assert result.q.item() == pytest.approx((3 + 1) / 2)
+    assert result.truncated.tolist() == [[False, True]]
 
 
 def test_improving_after_every_step_never_underrates_an_action_and_ends_optimal():

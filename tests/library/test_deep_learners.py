@@ -8,16 +8,15 @@ import numpy as np
 import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.utils.env_checker import check_env
-from gymnasium.wrappers import TimeLimit, TransformObservation, TransformReward
+from gymnasium.wrappers import TransformObservation, TransformReward
 from pytest import approx
 
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
-from mfrl_utils.engine.jit import compiled
-from mfrl_utils.engine.runs import DivergenceWarning
-from mfrl_utils.engine.vectors import proven_cartpole
+from mfrl_utils.engine.cartpole import proven_cartpole
+from mfrl_utils.engine.generator import Stream
+from mfrl_utils.engine.results import DivergenceWarning
 from mfrl_utils.envs.table import Table, TableEnv
-from mfrl_utils.reference.deep import training
 
 PROBES = [
     f"mfrl/Probe{k}-v0" for k in ("Constant", "Observation", "Discount", "Action", "TimeLimit")
@@ -32,34 +31,27 @@ def cartpole(**attributes):
     return env
 
 
-def step(env, action):
-    return env.step(action)
-
-
 @pytest.mark.parametrize("attributes", [{}, {"length": 0.8, "gravity": 4.0, "x_threshold": 0.1}])
 def test_compiled_cartpole_is_gymnasiums_step_for_step(attributes):
-    env, rng, endings = TimeLimit(cartpole(**attributes), 25), np.random.default_rng(0), set()
-    ours = proven_cartpole(env, 25)
+    env, rng = cartpole(**attributes), np.random.default_rng(0)
+    ours = proven_cartpole(env)
     for seed in range(40):
         env.reset(seed=seed)
-        ours.progress["steps"], ours.state[:], flags = 0, env.unwrapped.state, [False]
-        while not any(flags):
-            action, before = int(rng.integers(2)), ours.observation.copy()
-            observation, reward, *flags, _ = env.step(action)
-            assert compiled(step)(ours, action) == (reward, *flags)
-            assert ours.state == approx(env.unwrapped.state, abs=1e-12)
-            assert ours.observation == approx(observation, abs=1e-7)
-            assert np.array_equal(ours.previous, before)
-        endings.add(tuple(flags))
-    assert {(True, False), (False, True)} <= endings
+        ours.exact[:], state, fallen = env.unwrapped.state, 0, False
+        while not fallen:
+            action, before = int(rng.integers(2)), ours.vectors[state].copy()
+            observation, reward, fallen, *_ = env.step(action)
+            state, *outcome = ours.move(state, action, None)
+            assert outcome == [reward, fallen, False]
+            assert ours.exact == approx(env.unwrapped.state, abs=1e-12)
+            assert ours.vectors[state] == approx(observation, abs=1e-7)
+            assert np.array_equal(ours.vectors[1 - state], before)
 
 
 def test_compiled_cartpole_starts_uniformly_within_gymnasiums_box():
-    ours, starts = proven_cartpole(cartpole(), 500), []
+    ours, rng = proven_cartpole(cartpole()), Stream(np.zeros(1, np.uint64), 0)
     with np.errstate(over="ignore"):
-        for _ in range(1000):
-            ours.reset()
-            starts.append(ours.state.copy())
+        starts = [ours.vectors[ours.reset(rng, False)].copy() for _ in range(1000)]
     assert np.abs(starts).max() <= 0.05
     assert np.quantile(starts, [0, 0.25, 0.5, 1]) == approx([-0.05, -0.025, 0, 0.05], abs=0.004)
 
@@ -72,30 +64,35 @@ def test_an_altered_cartpole_is_not_taken_for_the_compiled_one():
         TransformReward(cartpole(), lambda reward: -reward),
         Subclass(),
         cartpole(step=print),
+        cartpole(action_space=gym.spaces.Discrete(3)),
+        cartpole(observation_space=gym.spaces.Box(-9, 9, (2,))),
         cartpole(kinematics_integrator="semi-implicit"),
         gym.make("CartPole-v1", sutton_barto_reward=True),
     ]
-    assert [proven_cartpole(env, 500) for env in altered] == [None] * 5
+    assert [proven_cartpole(env) for env in altered] == [None] * 7
     doubled = mfrl.dqn(TransformReward(cartpole(), lambda reward: 2 * reward), steps=600, seed=0)
     assert np.array_equal(doubled.returns[0], 2 * doubled.lengths[0])
 
 
-def test_the_loop_learns_the_same_weights_compiled_and_as_python(monkeypatch):
-    whole = mfrl.dqn(cartpole(), steps=1500, seed=0)
-    monkeypatch.setattr(
-        training,
-        "compiled",
-        lambda f: (
-            (lambda env, *a: f(env, *map(training._with_compiled_methods, a[:3]), *a[3:]))
-            if f is training.play_episode
-            else compiled(f)
-        ),
-    )
-    with np.errstate(over="ignore"):
-        monkeypatch.setattr(training, "share_out", lambda work, *_: work(0, slice(0, 1)))
-        stepped = mfrl.dqn(cartpole(), steps=1500, seed=0)
-    assert np.array_equal(whole.lengths[0], stepped.lengths[0])
-    assert whole.weights == approx(stepped.weights, abs=1e-4)
+def test_a_step_patched_on_cartpoles_class_is_the_one_that_is_used(monkeypatch):
+    def doubled(self, action, step=CartPoleEnv.step):
+        observation, reward, *rest = step(self, action)
+        return observation, 2 * reward, *rest
+
+    monkeypatch.setattr(CartPoleEnv, "step", doubled)
+    agents = mfrl.dqn(cartpole(), steps=600, seed=0)
+    assert np.array_equal(agents.returns[0], 2 * agents.lengths[0])
+
+
+def test_every_finished_episode_is_logged_however_many_there_are():
+    agents = mfrl.dqn(gym.make("mfrl/ProbeDiscount-v0"), **SMALL | {"steps": 5001})
+    assert agents.lengths[0].tolist() == [2] * 2500
+
+
+def test_values_far_beyond_what_the_rewards_allow_are_reported_as_divergence():
+    with pytest.warns(DivergenceWarning):
+        agents = mfrl.dqn(cartpole(), n=1, target_every=None, steps=30_000, runs=4, seed=0)
+    assert agents.diverged.any()
 
 
 def test_the_defaults_solve_gymnasiums_own_cartpole():
@@ -107,6 +104,7 @@ def test_the_defaults_solve_gymnasiums_own_cartpole():
             steps += 1
         lengths.append(steps)
     assert np.median(lengths) >= 475
+    assert not agents.diverged.any()
     assert np.median(agents.evaluate(env, episodes=5, seed=0)) >= 475
 
 
@@ -170,6 +168,7 @@ def test_actions_need_not_start_at_zero_nor_observations_be_flat():
 
 
 @pytest.mark.parametrize("learner", ["gradient_mc", "semi_gradient_td"])
+@pytest.mark.filterwarnings("ignore::mfrl_utils.TruncationWarning")
 def test_linear_prediction_makes_the_textbook_updates_in_order(learner):
     first = [(1, 2.0, False, False), (0, -1.0, False, False), (2, 3.0, True, False)]
     episodes = [(0, first), (2, [(1, 1.0, False, False), (0, 4.0, False, True)])]

@@ -6,13 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from mfrl_utils.engine import layers
+from mfrl_utils.engine.generator import Stream
 from mfrl_utils.engine.jit import compiled
-from mfrl_utils.engine.products import multiply
+from mfrl_utils.engine.learner import Agent, Step
+from mfrl_utils.engine.products import multiply, multiply_transposed
+from mfrl_utils.reference.deep import agent as deep
 from mfrl_utils.reference.deep import network, targets
-from mfrl_utils.reference.deep.agent import Learner
-from mfrl_utils.reference.deep.replay import Replay, empty_replay
+from mfrl_utils.reference.deep.replay import empty_replay
 from mfrl_utils.reference.deep.results import outputs
-from mfrl_utils.reference.deep.training import new_learner
 
 
 @settings(deadline=None, max_examples=60)
@@ -28,65 +30,75 @@ def test_a_product_is_numpys_and_writes_nothing_else(rows, depth, columns, trans
     assert (room[-4:] == 7).all()
 
 
-def filled_learner(hidden, batch, rule):
+@settings(deadline=None, max_examples=60)
+@given(st.integers(1, 70), st.sampled_from([1, 7, 32, 64]), st.sampled_from([1, 5, 32, 65, 96]))
+def test_a_product_with_a_transpose_is_numpys_and_writes_nothing_else(rows, depth, columns):
     rng = np.random.default_rng(0)
-    sizes, replay = network.layer_sizes(3, hidden, 4), empty_replay(20, 3, 1, 0.7)
+    left, right = (rng.normal(size=(size, depth)).astype(np.float32) for size in (rows, columns))
+    room = np.full((rows + 8, columns), 7, np.float32)
+    compiled(multiply_transposed)(left, right, room[4:-4])
+    np.testing.assert_allclose(room[4:-4], left.astype(float) @ right.T, atol=1e-4)
+    assert (room[:4] == 7).all()
+    assert (room[-4:] == 7).all()
+
+
+def prepare_update(agent):
+    deep.sample_batch(agent)
+    deep.find_targets(agent)
+    deep.find_gradient(agent)
+
+
+def prepared(hidden, batch, rule, epsilon=0.0):
+    """Return an agent that has 20 steps stored and is about to update, and its layers' sizes."""
+    rng, sizes = np.random.default_rng(0), layers.layer_sizes(3, hidden, 4)
+    timetable = deep.Timetable(rule, 100, 0.01, epsilon, 0, 0, 1, target_every=50)
+    learner = deep.deep_learner(timetable, sizes, batch=batch, capacity=30, n=1, gamma=0.7)
+    weights, frozen = (network.initial_weights(sizes, rng) for _ in range(2))
+    work, stream = learner.workspace(frozen), Stream(np.ones(1, np.uint64), 0)
     for t in range(20):
         state, next_state = rng.normal(size=(2, 3))
-        replay.remember(t, t, state, t % 4, rng.normal(), next_state, t // 5, t % 3 == 0)
-    weights, frozen = (network.initial_weights(sizes, rng) for _ in range(2))
-    learner = new_learner(
-        sizes, weights, replay, rule=rule, batch=batch, frozen=True, seed=np.uint64(1)
-    )
-    learner.target.weights[:] = frozen
-    return learner
+        work.replay.remember(Step(state, t % 4, rng.normal(), next_state, t % 3 == 0, t // 5, t))
+    agent = Agent(weights, None, None, 0.7, stream, 0, timetable, np.zeros(1), work)
+    compiled(prepare_update, _nrt=False)(agent)
+    return agent, sizes
 
 
-def values(learner, weights, states):
-    return outputs(network.matrices(learner.online.sizes, weights.astype(float)), states)
+def values(sizes, weights, states):
+    return outputs(layers.matrices(sizes, weights.astype(float)), states)
 
 
 @pytest.mark.parametrize("rule", ["Q_LEARNING", "DOUBLE", "SARSA", "EXPECTED_SARSA"])
-def test_targets_come_from_the_frozen_weights_which_an_update_leaves_alone(rule):
-    learner = filled_learner((8,), 32, getattr(targets, rule))
-    online, frozen = learner.online.weights.copy(), learner.target.weights.copy()
-    compiled(Learner.learn)(learner, 20, 1, 0.01, 0.2)
-
-    windows, after = (
-        learner.replay.windows[learner.slots],
-        learner.replay.next_states[learner.slots],
-    )
-    q, rows = values(learner, frozen, after), np.arange(32)
+def test_targets_come_from_the_frozen_weights(rule):
+    agent, sizes = prepared((8,), 32, getattr(targets, rule), epsilon=0.2)
+    work, slots = agent.workspace, agent.workspace.slots
+    after, rows = work.replay.next_states[slots], np.arange(32)
+    q = values(sizes, work.frozen, after)
     next_values = {
         "Q_LEARNING": q.max(1),
-        "DOUBLE": q[rows, values(learner, online, after).argmax(1)],
-        "SARSA": q[rows, learner.slots // 5],
+        "DOUBLE": q[rows, values(sizes, agent.table, after).argmax(1)],
+        "SARSA": q[rows, slots // 5],
         "EXPECTED_SARSA": 0.8 * q.max(1) + 0.2 * q.mean(1),
     }[rule]
-    expected = windows["reward"] + 0.7 * (learner.slots % 3 != 0) * next_values
-    assert learner.targets == approx(expected, abs=1e-5)
-    assert np.array_equal(learner.target.weights, frozen)
-    assert not np.array_equal(learner.online.weights, online)
+    expected = work.replay.windows[slots]["reward"] + 0.7 * (slots % 3 != 0) * next_values
+    assert work.targets == approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(("hidden", "batch"), [((), 5), ((6,), 32), ((7, 5), 64), ((4, 4, 4), 3)])
 def test_the_gradient_is_that_of_the_loss_with_its_targets_held_fixed(hidden, batch):
-    learner = filled_learner(hidden, batch, targets.Q_LEARNING)
-    start = learner.online.weights.astype(float)
-    compiled(Learner.learn)(learner, 20, 1, 0.01, 0.0)
+    agent, sizes = prepared(hidden, batch, targets.Q_LEARNING)
+    work, start = agent.workspace, agent.table.astype(float)
 
     def loss(weights):
-        q = values(learner, weights, learner.replay.states[learner.slots])
-        return np.mean((q[np.arange(batch), learner.slots % 4] - learner.targets) ** 2) / 2
+        q = values(sizes, weights, work.replay.states[work.slots])
+        return np.mean((q[np.arange(batch), work.slots % 4] - work.targets) ** 2) / 2
 
     slopes = [(loss(start + h) - loss(start - h)) / 2e-7 for h in 1e-7 * np.eye(len(start))]
-    assert learner.gradient == approx(slopes, abs=1e-5)
+    assert work.gradient == approx(slopes, abs=1e-5)
 
 
 def test_batches_are_uniform_over_what_has_been_stored():
-    learner = filled_learner((), 6400, targets.Q_LEARNING)
-    compiled(Learner.learn)(learner, 8, 1, 0.01, 0.0)
-    assert np.bincount(learner.slots) == approx([800] * 8, abs=5 * 800**0.5)
+    slots = prepared((), 16_000, targets.Q_LEARNING)[0].workspace.slots
+    assert np.bincount(slots) == approx([800] * 20, abs=5 * 800**0.5)
 
 
 def test_adam_follows_its_published_formulas():
@@ -123,7 +135,7 @@ def test_the_buffer_holds_the_latest_windows_and_none_crosses_an_episode(episode
             discount = 0 if terminated and age + k == length else 0.5**k
             expected.append((step, sum(0.5**i * (step + i) for i in range(k)), discount, step + k))
             state, ends = np.float32([step]), terminated and age == length - 1
-            compiled(Replay.remember)(replay, step, age, state, 0, float(step), state + 1, 0, ends)
+            replay.remember(Step(state, 0, float(step), state + 1, ends, 0, age))
             step += 1
     windows = replay.windows[:step]
     last_states = replay.next_states[windows["last"], 0]

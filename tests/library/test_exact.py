@@ -1,7 +1,5 @@
 """The exact solvers, against independently computed values and the Bellman equations."""
 
-from types import SimpleNamespace
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -12,7 +10,7 @@ from hypothesis import strategies as st
 import mfrl_utils as mfrl
 from mfrl_utils import exact
 from mfrl_utils.envs import TAXI
-from mfrl_utils.envs.table import Table, TableEnv, draw
+from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.envs.tabulation import proven_table, read_table
 
 CLIFF = gym.make("CliffWalking-v1")
@@ -140,14 +138,3 @@ def test_a_free_loop_beats_a_late_loss_though_both_solve_the_bellman_equation():
     model = exact._Model(env, 1.0)
     assert not model.must_end(np.full(100, -1.0))
     assert not mfrl.optimal_values(env, gamma=1.0).any()
-
-
-@given(st.lists(st.integers(0, 3), min_size=1, max_size=6).filter(any), st.booleans())
-def test_each_outcome_takes_its_share_of_the_uniform_numbers(weights, even):
-    weights = np.sign(weights) if even else np.array(weights)
-    row = [(weight / weights.sum(), 0, k, False) for k, weight in enumerate(weights)]
-    table = Table.of([[row]], [1])
-    midpoints = (np.arange(weights.sum()) + 0.5) / weights.sum()
-    uniform = SimpleNamespace(random=iter([0.0, *midpoints, 1 - 2**-53]).__next__)
-    drawn = [draw(table.first, table.outcomes, 0, uniform)[1] for _ in range(weights.sum() + 2)]
-    assert drawn == np.pad(np.repeat(range(len(weights)), weights), 1, "edge").tolist()

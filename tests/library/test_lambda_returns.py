@@ -7,13 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mfrl_utils as mfrl
-from mfrl_utils.engine.rates import constant
-from mfrl_utils.engine.runs import DivergenceWarning
+from mfrl_utils.engine.play import play_recorded
+from mfrl_utils.engine.results import DivergenceWarning
 from mfrl_utils.reference.lambda_returns import (
     lambda_returns,
     mixture_weights,
     n_step_returns,
-    offline_lambda_update,
 )
 from mfrl_utils.reference.returns import discounted_returns
 from mfrl_utils.reference.temporal_difference import td_errors
@@ -63,8 +62,8 @@ def test_a_huge_reward_does_not_disturb_the_windows_that_miss_it():
 
 @pytest.mark.parametrize(("summed", "expected"), [(True, 0.6), (False, 0.523)])
 def test_three_visits_give_the_updates_worked_out_on_paper(summed, expected):
-    v = np.zeros(1)
-    offline_lambda_update(v, [0] * 4, [1.0] * 3, True, constant(0.1), 1.0, 1.0, summed)
+    episode, update = ([0] * 4, [1.0] * 3, True), "summed" if summed else "sequential"
+    v = play_recorded(mfrl.offline_lambda_return, [0], *episode, alpha=0.1, lam=1, update=update)
     assert v[0] == pytest.approx(expected)
 
 

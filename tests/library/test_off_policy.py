@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
 from mfrl_utils.envs.table import Table, TableEnv
-from mfrl_utils.reference.coverage import require_coverage
+from mfrl_utils.reference.policies import require_coverage
 from mfrl_utils.summaries import mean_and_error
 
 ESTIMATORS = ["ordinary", "weighted", "per-decision"]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from mfrl_utils.engine import layers
 from mfrl_utils.engine.jit import compiled
 from mfrl_utils.reference.deep import network
 from tests.answers import namespace_with, run
@@ -31,18 +32,17 @@ def torch_outputs(weights, sizes, inputs):
 @pytest.mark.parametrize("batch", [1, 7, 32, 64])
 @pytest.mark.parametrize("hidden", [(), (5,), (64, 64), (9, 130, 3)])
 def test_outputs_and_gradients_equal_those_of_autograd(hidden, batch):
-    rng, sizes = np.random.default_rng(0), network.layer_sizes(4, hidden, 3)
-    ours = network.with_batch(sizes, network.initial_weights(sizes, rng), batch)
-    ours.units[:4], labels = rng.normal(size=(4, batch)), rng.normal(size=(3, batch))
-    compiled(network.forward)(ours)
-    errors, gradient = np.zeros_like(ours.units), np.zeros_like(ours.weights)
-    errors[-3:] = (ours.units[-3:] - labels) / batch
-    compiled(network.backward)(ours, errors, gradient)
+    rng, sizes = np.random.default_rng(0), layers.layer_sizes(4, hidden, 3)
+    ours, start = layers.new_network(sizes, batch), network.initial_weights(sizes, rng)
+    ours.inputs[:], labels = rng.normal(size=(4, batch)), rng.normal(size=(3, batch))
+    compiled(network.forward, _nrt=False)(ours, start)
+    ours.output_errors[:], gradient = (ours.outputs - labels) / batch, np.zeros_like(start)
+    compiled(network.backward, _nrt=False)(ours, start, gradient)
 
-    weights = torch.tensor(ours.weights, dtype=torch.float64, requires_grad=True)
-    outputs = torch_outputs(weights, sizes, torch.tensor(ours.units[:4].T, dtype=torch.float64))
+    weights = torch.tensor(start, dtype=torch.float64, requires_grad=True)
+    outputs = torch_outputs(weights, sizes, torch.tensor(ours.inputs.T, dtype=torch.float64))
     ((outputs - torch.tensor(labels.T)).square().sum() / (2 * batch)).backward()
-    assert_allclose(ours.units[-3:].T, outputs.detach(), atol=1e-6)
+    assert_allclose(ours.outputs.T, outputs.detach(), atol=1e-6)
     assert_allclose(gradient, weights.grad, atol=1e-6)
     assert np.abs(gradient).max() > 1e-2
 

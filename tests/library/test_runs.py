@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 import mfrl_utils as mfrl
-from mfrl_utils.engine import runs, threads
-from mfrl_utils.engine.stepping import Stream
+from mfrl_utils.engine import progress
+from mfrl_utils.engine.generator import Stream, run_seeds
+from mfrl_utils.engine.play import play
 from mfrl_utils.envs import TAXI
 from mfrl_utils.envs.table import Table, TableEnv
 
@@ -29,13 +30,18 @@ def one_state(terminates, limit=1):
     return gym.wrappers.TimeLimit(TableEnv(Table.of([[[(1, 0, 1, terminates)]]], [1])), limit)
 
 
-@each_learner
-def test_compiled_code_and_its_python_source_learn_identical_tables(learn, monkeypatch):
-    compiled = learn(LAKE, episodes=30, initial=1.0, gamma=0.9, runs=2, seed=3)
-    monkeypatch.setattr(runs, "compiled", lambda function: np.errstate(over="ignore")(function))
-    assert np.array_equal(
-        learn(LAKE, episodes=30, initial=1.0, gamma=0.9, runs=2, seed=3).q, compiled.q
-    )
+@pytest.mark.parametrize("learn", [*LEARNERS, mfrl.double_q_learning, mfrl.mc_control])
+@pytest.mark.parametrize("rate", [0.3, mfrl.per_visit(0.5, 0.5)], ids=["constant", "per visit"])
+@pytest.mark.filterwarnings("ignore::mfrl_utils.TruncationWarning")
+def test_runs_that_go_together_learn_what_each_learns_alone_in_python(learn, rate):
+    env = gym.make("CliffWalking-v1", max_episode_steps=40)
+    settings = {"episodes": 6, "alpha": rate, "epsilon": rate, "gamma": 0.9}
+    together = learn(env, runs=11, seed=3, **settings).q
+    for run in (0, 10):
+        rng = Stream(run_seeds(3, 11)[run], 1)
+        with np.errstate(over="ignore"):
+            alone = play(learn, env, np.zeros((48, 4)), rng=rng, **settings)
+        assert together[run] == pytest.approx(alone, rel=1e-12)
 
 
 @each_learner
@@ -123,11 +129,6 @@ def test_an_observation_outside_the_table_is_refused(observation):
         mfrl.q_learning(env, episodes=1)
 
 
-def test_the_generator_matches_splitmix64s_first_output_for_seed_0():
-    with np.errstate(over="ignore"):
-        assert Stream(np.zeros(1, np.uint64)).random() == (0xE220A8397B1DCDAF >> 11) / 2**53
-
-
 @each_learner
 @pytest.mark.parametrize(
     "bad",
@@ -166,22 +167,27 @@ def test_an_episode_that_cannot_end_is_reported():
 
 
 @both_speeds
-def test_long_work_shows_progress_and_can_be_interrupted(wrap, monkeypatch, capsys):
-    def bar_then_interrupt(*arguments, make=threads.progress_bar):
-        threading.Timer(0.3, _thread.interrupt_main).start()
-        return make(*arguments)
+@pytest.mark.parametrize("terminal", [True, False])
+def test_long_work_can_be_interrupted_and_shows_progress_only_on_a_terminal(
+    wrap, terminal, monkeypatch, capsys
+):
+    def interrupt_soon(find=progress._screen):
+        if not timer.ident:
+            timer.start()
+        return find()
 
-    monkeypatch.setattr(threads, "QUIET_SECONDS", 0.1)
-    monkeypatch.setattr(threads, "progress_bar", bar_then_interrupt)
+    timer = threading.Timer(0.1, _thread.interrupt_main)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.0)
+    monkeypatch.setattr(progress, "_screen", interrupt_soon)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    endless = wrap(gym.make("CliffWalking-v1", max_episode_steps=10**15))
     with pytest.raises(KeyboardInterrupt):
-        mfrl.q_learning(
-            wrap(gym.make("CliffWalking-v1", max_episode_steps=10**15)), runs=4, **STUCK
-        )
-    assert "episodes" in capsys.readouterr().err
+        mfrl.q_learning(endless, runs=4, **STUCK)
+    assert ("episodes" in capsys.readouterr().err) == terminal
 
 
 def test_divergence_is_reported():
-    with pytest.warns(runs.DivergenceWarning):
+    with pytest.warns(mfrl.DivergenceWarning):
         assert mfrl.sarsa_lambda(
             CLIFF, episodes=1, lam=1, alpha=1, epsilon=1, runs=20, seed=0
         ).diverged.any()

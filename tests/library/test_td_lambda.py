@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
-from mfrl_utils.engine.runs import DivergenceWarning
+from mfrl_utils.engine.results import DivergenceWarning
 from mfrl_utils.experiments.eligibility_traces import backward_view, online_forward_view
 
 offline = partial(mfrl.td_lambda, update="offline")

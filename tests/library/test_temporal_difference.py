@@ -10,7 +10,7 @@ from pytest import approx
 
 import mfrl_utils as mfrl
 from mfrl_utils.checks.cases import Script
-from mfrl_utils.engine.runs import DivergenceWarning
+from mfrl_utils.engine.results import DivergenceWarning
 from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.reference.temporal_difference import td_errors
 from mfrl_utils.summaries import mean_and_error

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mfrl_utils.reference.traces import NEGLIGIBLE, empty_traces
+from mfrl_utils.engine.traces import NEGLIGIBLE, empty_traces
+from mfrl_utils.reference.td_lambda import mark_visit
 
 SIZE = 6
 entries, numbers = st.integers(0, SIZE - 1), st.floats(-3, 3)
@@ -23,7 +24,7 @@ def test_sparse_traces_act_like_a_dense_array(steps):
     traces = empty_traces(table)
     for operation, first, second in steps:
         if operation == "mark":
-            traces.mark(first, second)
+            mark_visit(traces, first, 1.0, second)
             dense[first] = 1 if second else dense[first] + 1
         elif operation == "assign":
             traces.assign(first, second)
@@ -44,7 +45,7 @@ def test_the_number_of_live_traces_depends_on_the_decay_and_not_on_the_route(dec
     table = np.zeros(1000)
     traces, most = empty_traces(table), 0
     for entry in range(len(table)):
-        traces.mark(entry, False)
+        traces.assign(entry, 1.0)
         traces.credit(table, 1.0, decay)
         most = max(most, traces.live[0])
     assert most <= (decay ** np.arange(1, 1000) >= NEGLIGIBLE / 1000).sum()

@@ -4,7 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import mfrl_utils
-from mfrl_utils.engine.runs import ControlResult, DivergenceWarning, Options, PredictionResult
+from mfrl_utils.engine.results import (
+    ControlResult,
+    DivergenceWarning,
+    PredictionResult,
+    TruncationWarning,
+)
+from mfrl_utils.engine.runs import Options
 from mfrl_utils.reference.deep.results import Agents, ValueNetworks
 
 _LEARNERS = {
@@ -32,6 +38,7 @@ def api_page() -> str:
             for kind in (Options, *_LEARNERS)
         ),
         f".. autoexception:: {_path(DivergenceWarning)}",
+        f".. autoexception:: {_path(TruncationWarning)}",
     ]
     blocks = [
         "API reference\n=============",

@@ -6,17 +6,17 @@ from typing import Any, TypedDict, Unpack
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.engine.arguments import count, fraction
-from mfrl_utils.engine.runs import MAX_BYTES
-from mfrl_utils.engine.threads import run_seeds, thread_count
-from mfrl_utils.engine.vectors import feature_count
+from mfrl_utils.arguments import count, fraction, known_options
+from mfrl_utils.engine.driver import MAX_BYTES
+from mfrl_utils.engine.generator import run_seeds
+from mfrl_utils.engine.layers import layer_sizes, weight_count
+from mfrl_utils.engine.step_runs import play_steps
+from mfrl_utils.engine.stepping import feature_count
+from mfrl_utils.engine.threads import thread_count
 from mfrl_utils.envs.spaces import action_range
-from mfrl_utils.reference.deep.agent import Learner
-from mfrl_utils.reference.deep.network import initial_weights, layer_sizes
-from mfrl_utils.reference.deep.replay import empty_replay
-from mfrl_utils.reference.deep.results import Agents, diverged
+from mfrl_utils.reference.deep.agent import Timetable, deep_learner
+from mfrl_utils.reference.deep.results import Agents, first_weights, joined, networks_diverged
 from mfrl_utils.reference.deep.targets import DOUBLE, EXPECTED_SARSA, Q_LEARNING, SARSA
-from mfrl_utils.reference.deep.training import Plan, new_learner, play_runs
 
 
 class DeepOptions(TypedDict, total=False):
@@ -37,6 +37,7 @@ class DeepOptions(TypedDict, total=False):
     runs: int
     seed: int | None
     threads: int | None
+    resume: Agents | None
 
 
 DEFAULTS: DeepOptions = {
@@ -55,6 +56,7 @@ DEFAULTS: DeepOptions = {
     "runs": 1,
     "seed": None,
     "threads": None,
+    "resume": None,
 }
 
 
@@ -83,6 +85,8 @@ def dqn(env: gym.Env, *, double: bool = False, **options: Unpack[DeepOptions]) -
         runs: Independent repeats, 1.
         seed: Fixes the result on one machine. Run k is the same whatever `runs` and `threads` are.
         threads: How many cores compiled runs may use, all by default.
+        resume: Earlier agents, whose networks go on learning. The buffer and Adam start afresh,
+            α falls from `alpha` again, and `explore_steps` is 0 by default.
 
     >>> agent = dqn(gym.make("mfrl/ProbeAction-v0"), steps=2000, seed=0)
     >>> agent.act(1)
@@ -107,53 +111,67 @@ def deep_expected_sarsa(env: gym.Env, **options: Unpack[DeepOptions]) -> Agents:
 
 
 def _train(env: gym.Env, rule: int, options: DeepOptions) -> Agents:
-    if unknown := options.keys() - DEFAULTS.keys():
-        raise TypeError(f"Unexpected argument {min(unknown)!r}.")
-    given: Any = DEFAULTS | options
-    plan, actions, gamma = _plan(given), action_range(env), fraction("gamma", given["gamma"])
+    known_options(options, DeepOptions)
+    given: Any = DEFAULTS | _inherited(options.get("resume")) | options
+    timetable, actions = _timetable(rule, given), action_range(env)
+    gamma, earlier = fraction("gamma", given["gamma"]), given["resume"]
     n, batch, runs, capacity = (count(k, given[k]) for k in ("n", "batch", "runs", "capacity"))
-    n, capacity = min(n, plan.steps), min(capacity, plan.steps)
+    n, capacity = min(n, timetable.steps), min(capacity, timetable.steps)
     sizes = layer_sizes(feature_count(env), given["hidden"], len(actions))
-    features, size = int(sizes[0]), int((sizes[:-1] + 1) @ sizes[1:])
-    each_thread = capacity * (2 * features + 8) + 3 * batch * int(sizes.sum()) + 4 * size
-    if 4 * (min(runs, thread_count(given["threads"])) * each_thread + runs * size) > MAX_BYTES:
+    threads, size = min(runs, thread_count(given["threads"])), weight_count(sizes)
+    each_thread = capacity * (2 * int(sizes[0]) + 8) + 2 * batch * int(sizes.sum()) + 4 * size
+    if 4 * (threads * each_thread + runs * size) > MAX_BYTES:
         raise ValueError(
             f"Training would take over {MAX_BYTES >> 30} GB. Lower capacity, batch, hidden or runs."
         )
+
     seeds = run_seeds(given["seed"], runs)
-    weights = np.array([initial_weights(sizes, np.random.default_rng(pair)) for pair in seeds])
-    targets: dict[int, np.ndarray] = {}
-
-    def learner_for(run: int) -> Learner:
-        replay, frozen = empty_replay(capacity, features, n, gamma), plan.target_every > 0
-        learner = new_learner(
-            sizes, weights[run], replay, rule=rule, batch=batch, frozen=frozen, seed=seeds[run, 1]
-        )
-        targets[run] = learner.targets
-        return learner
-
-    returns, lengths = play_runs(env, learner_for, plan, seeds[:, 0], given["threads"])
-    largest = [np.abs(targets[run]).max() for run in range(runs)]
-    longest = max(steps.max() if len(steps) else plan.steps for steps in lengths)
-    marked = diverged(weights, largest, returns, longest)
-    return Agents(returns, lengths, sizes, weights, marked, env.observation_space, actions)
-
-
-def _plan(given: Any) -> Plan:
-    plan = Plan(
-        count("steps", given["steps"]),
-        fraction("alpha", given["alpha"]),
-        fraction("epsilon", given["epsilon"]),
-        count("explore_steps", given["explore_steps"], least=0),
-        count("warm_up", given["warm_up"], least=0),
-        count("update_every", given["update_every"]),
-        0 if given["target_every"] is None else count("target_every", given["target_every"]),
+    weights = first_weights(sizes, seeds, earlier)
+    learner = deep_learner(timetable, sizes, batch=batch, capacity=capacity, n=n, gamma=gamma)
+    played = play_steps(learner, env, weights, seeds, steps=timetable.steps, threads=threads)
+    lengths = joined(earlier and earlier.lengths, played.lengths)
+    steps = np.array([timetable.steps + run.sum() for run in lengths])
+    return Agents(
+        returns=joined(earlier and earlier.returns, played.returns),
+        lengths=lengths,
+        sizes=sizes,
+        weights=weights,
+        diverged=networks_diverged(weights, played.memory[:, 0], played.extremes, gamma, steps),
+        observation_space=env.observation_space,
+        actions=actions,
     )
-    if max(plan) > 10**15:
-        raise ValueError(f"{plan._fields[plan.index(max(plan))]} must be at most 10**15.")
-    if plan.steps < plan.warm_up + plan.update_every:
+
+
+def _inherited(earlier: Agents | None) -> DeepOptions:
+    """Return the defaults that resuming changes."""
+    if earlier is None:
+        return {}
+    if not isinstance(earlier, Agents):
+        raise TypeError("resume must be a result of dqn, deep_sarsa or deep_expected_sarsa.")
+    return {
+        "hidden": earlier.sizes[1:-1].tolist(),
+        "runs": len(earlier.weights),
+        "explore_steps": 0,
+    }
+
+
+def _timetable(rule: int, given: Any) -> Timetable:
+    target_every = given["target_every"]
+    timetable = Timetable(
+        rule=rule,
+        steps=count("steps", given["steps"]),
+        alpha=fraction("alpha", given["alpha"]),
+        epsilon=fraction("epsilon", given["epsilon"]),
+        explore_steps=count("explore_steps", given["explore_steps"], least=0),
+        warm_up=count("warm_up", given["warm_up"], least=0),
+        update_every=count("update_every", given["update_every"]),
+        target_every=0 if target_every is None else count("target_every", target_every),
+    )
+    for name, value in timetable._asdict().items():
+        if value > 10**15:
+            raise ValueError(f"{name} must be at most 10**15.")
+    if timetable.steps < (least := timetable.warm_up + timetable.update_every):
         raise ValueError(
-            f"steps must be at least warm_up + update_every = {plan.warm_up + plan.update_every}, "
-            "or nothing is learned."
+            f"steps must be at least warm_up + update_every = {least}, or nothing is learned."
         )
-    return plan
+    return timetable

@@ -1,29 +1,98 @@
 """Gradient Monte Carlo and semi-gradient TD(0): regression of a value network on each episode."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfrl_utils.engine.arguments import count, fraction, policy_table
+from mfrl_utils.arguments import count, fraction
+from mfrl_utils.engine.driver import MAX_BYTES, new_runs, plain_plan
+from mfrl_utils.engine.generator import Random, run_seeds
 from mfrl_utils.engine.jit import allocation_free, compiled
+from mfrl_utils.engine.layers import (
+    Network,
+    layer_sizes,
+    new_network,
+    one_blas_thread,
+    set_column,
+    weight_count,
+)
+from mfrl_utils.engine.learner import Agent, Episode, Learner
+from mfrl_utils.engine.python_runs import play_in_python
 from mfrl_utils.engine.rates import Schedule, expand
-from mfrl_utils.engine.runs import MAX_BYTES
-from mfrl_utils.engine.threads import run_seeds, share_out
-from mfrl_utils.engine.vectors import VectorStepper, feature_count
+from mfrl_utils.engine.results import warn_if_truncated
+from mfrl_utils.engine.stepping import GymStepper, feature_count, vectoriser
 from mfrl_utils.envs.spaces import action_range, numbering
-from mfrl_utils.envs.tabulation import time_limit
-from mfrl_utils.reference.deep import network as nets
-from mfrl_utils.reference.deep.network import Network, backward, forward
-from mfrl_utils.reference.deep.results import ValueNetworks, diverged
-from mfrl_utils.reference.policies import sample_action
+from mfrl_utils.reference.deep.network import backward, forward
+from mfrl_utils.reference.deep.results import ValueNetworks, first_weights, networks_diverged
+from mfrl_utils.reference.policies import checked_policy, sample_action
 from mfrl_utils.reference.returns import discounted_returns
 
 Policy = Callable[[Any], int] | ArrayLike | None
-LONGEST_EPISODE = 1_000_000
-"""With no time limit, an episode of this many steps is taken to be one that cannot end."""
+
+
+class Seen(NamedTuple):
+    """A state in two forms: the policy reads the observation, and the network the features."""
+
+    observation: Any
+    features: np.ndarray
+
+
+def gradient_mc_update(agent: Agent[None], episode: Episode) -> None:
+    """Fit V(S_t) to G_t."""
+    returns = discounted_returns(episode.rewards, agent.gamma)
+    _fit(agent, episode, returns, discounts=np.zeros(len(returns)))
+
+
+def semi_gradient_td_update(agent: Agent[None], episode: Episode) -> None:
+    """Fit V(S_t) to R_{t+1} + γ V(S_{t+1}). The policy does not read V, so this can wait."""
+    discounts = np.full(len(episode.rewards), agent.gamma)
+    if episode.terminated:
+        discounts[-1] = 0.0
+    _fit(agent, episode, np.array(episode.rewards), discounts)
+
+
+def fit_episode(
+    network: Network,
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    states: np.ndarray,
+    labels: np.ndarray,
+    discounts: np.ndarray,
+    alpha: float,
+) -> float:
+    """Step V(S_t) towards labels[t] + discounts[t] V(S_{t+1}), in order. Return the largest |V|."""
+    largest = 0.0
+    for t in range(len(labels)):
+        target = labels[t]
+        if discounts[t] != 0:
+            target += discounts[t] * _value(network, weights, states[t + 1])
+        value = _value(network, weights, states[t])
+        network.output_errors[0, 0], largest = value - target, max(largest, abs(value))
+        backward(network, weights, gradient)
+        for k in range(len(gradient)):
+            weights[k] -= np.float32(alpha) * gradient[k]
+    return largest
+
+
+@allocation_free
+def _value(network: Network, weights: np.ndarray, state: np.ndarray) -> float:
+    set_column(network.inputs, 0, state)
+    forward(network, weights)
+    return network.outputs[0, 0]
+
+
+def _fit(agent: Agent[None], episode: Episode, labels: np.ndarray, discounts: np.ndarray) -> None:
+    network, gradient = agent.workspace
+    states, fit = (
+        np.array([seen.features for seen in episode.states]),
+        compiled(fit_episode, _nrt=False),
+    )
+    agent.memory[0] = fit(
+        network, agent.table, gradient, states, labels, discounts, agent.alpha.scale
+    )
 
 
 def gradient_mc(
@@ -40,6 +109,7 @@ def gradient_mc(
     """After each episode, for t = 0, 1, ..., add α (G_t - V(S_t)) ∇V(S_t) to the weights.
 
     A time limit cuts the returns short, so what is learned is the value of the limited task.
+    `result.truncated` marks such episodes, and a `TruncationWarning` counts them.
 
     Args:
         env: Any Gymnasium environment with discrete actions and observations of a fixed size.
@@ -52,7 +122,7 @@ def gradient_mc(
         runs: Independent repeats.
         seed: Fixes the result on one machine, unless `policy` draws random numbers of its own.
     """
-    return _predict(env, policy, episodes, alpha, gamma, hidden, runs, seed, bootstraps=False)
+    return _predict(gradient_mc_update, env, policy, episodes, alpha, gamma, hidden, runs, seed)
 
 
 def semi_gradient_td(
@@ -70,35 +140,13 @@ def semi_gradient_td(
 
     V(S') is left out after termination, but not after a time limit.
     """
-    return _predict(env, policy, episodes, alpha, gamma, hidden, runs, seed, bootstraps=True)
-
-
-def fit_episode(
-    network: Network, states: np.ndarray, labels: np.ndarray, discounts: np.ndarray, alpha: float
-) -> float:
-    """Step V(S_t) towards labels[t] + discounts[t] V(S_{t+1}), in order. Return the largest |V|."""
-    errors, gradient = np.empty_like(network.units), np.empty_like(network.weights)
-    largest = 0.0
-    for t in range(len(labels)):
-        target = labels[t]
-        if discounts[t] != 0:
-            target += discounts[t] * _value(network, states[t + 1])
-        value = _value(network, states[t])
-        errors[-1, 0], largest = value - target, max(largest, abs(value))
-        backward(network, errors, gradient)
-        for k in range(len(gradient)):
-            network.weights[k] -= np.float32(alpha) * gradient[k]
-    return largest
-
-
-@allocation_free
-def _value(network: Network, state: np.ndarray) -> float:
-    for k in range(len(state)):
-        network.units[k, 0] = state[k]
-    return network.units[forward(network), 0]
+    return _predict(
+        semi_gradient_td_update, env, policy, episodes, alpha, gamma, hidden, runs, seed
+    )
 
 
 def _predict(
+    update: Callable[[Agent[None], Episode], None],
     env: gym.Env,
     policy: Policy,
     episodes: int,
@@ -107,84 +155,54 @@ def _predict(
     hidden: Sequence[int],
     runs: int,
     seed: int | None,
-    bootstraps: bool,
 ) -> ValueNetworks:
-    episodes, runs, gamma = (
-        count("episodes", episodes),
-        count("runs", runs),
-        fraction("gamma", gamma),
-    )
-    sizes = nets.layer_sizes(feature_count(env), hidden, 1)
-    if runs * (16 * episodes + 4 * int((sizes[:-1] + 1) @ sizes[1:])) > MAX_BYTES:
+    episodes, runs = count("episodes", episodes), count("runs", runs)
+    sizes, gamma = layer_sizes(feature_count(env), hidden, 1), fraction("gamma", gamma)
+    if runs * (17 * episodes + 4 * weight_count(sizes)) > MAX_BYTES:
         raise ValueError(
             f"The results would take over {MAX_BYTES >> 30} GB. Lower runs or episodes."
         )
-    alphas, per_visit = expand("alpha", alpha, episodes)
-    if per_visit:
+    alphas = expand("alpha", alpha, episodes)
+    if alphas.power:
         raise ValueError("alpha cannot be per_visit, since a network does not count visits.")
-    limit, choose, seeds = time_limit(env), _chooser(env, policy), run_seeds(seed, runs)
-    stepper = VectorStepper(env, limit or LONGEST_EPISODE)
-    now = stepper.now
-    now["episodes"] = 0
-    weights = np.array([nets.initial_weights(sizes, np.random.default_rng(pair)) for pair in seeds])
-    returns, lengths = np.zeros((runs, episodes)), np.zeros((runs, episodes), np.int64)
-    largest = [0.0] * runs
 
-    def work(_: int, block: slice) -> None:
-        for run in range(runs)[block]:
-            stepper.seed(seeds[run, 0])
-            network, rng = (
-                nets.with_batch(sizes, weights[run], 1),
-                np.random.default_rng(seeds[run, 1]),
-            )
-            for k in range(episodes):
-                states, rewards, terminated = _sample(stepper, choose, rng)
-                if not now["limit"]:
-                    return
-                if limit is None and len(rewards) == LONGEST_EPISODE:
-                    raise RuntimeError(
-                        f"An episode ran for {LONGEST_EPISODE:,} steps without ending. Give env a "
-                        "time limit, as in gym.make(..., max_episode_steps=1000)."
-                    )
-                labels = rewards if bootstraps else discounted_returns(rewards, gamma)
-                discounts = np.full(len(rewards), gamma * bootstraps)
-                discounts[-1] *= not terminated
-                largest[run] = compiled(fit_episode)(network, states, labels, discounts, alphas[k])
-                returns[run, k], lengths[run, k] = now["total"], now["steps"]
-                now["episodes"] += 1
-
-    with nets.one_blas_thread():
-        share_out(work, runs, stepper.progress, runs * episodes)
-    marked = diverged(weights, largest, list(returns), lengths.max())
+    choose, vector = _chooser(env, policy), vectoriser(env.observation_space)
+    learner: Learner[None] = Learner(
+        act=lambda agent, seen: choose(seen.observation, agent.rng),
+        finish=update,
+        memory=lambda weights: np.zeros(1),  # The largest |V| in the latest episode.
+        workspace=lambda weights: (new_network(sizes, 1), np.zeros_like(weights)),
+    )
+    seeds = run_seeds(seed, runs)
+    weights = first_weights(sizes, seeds, None)
+    plan = plain_plan(env, episodes, gamma)._replace(alpha=alphas)
+    played = new_runs(learner, plan, weights, seeds, episodes)
+    with one_blas_thread():
+        extremes = play_in_python(
+            learner, GymStepper(env, lambda x: Seen(x, vector(x))), plan, played
+        )
+    if update is gradient_mc_update:
+        warn_if_truncated(played.truncated)
+    largest, steps = played.memory[:, 0], played.lengths.sum(axis=1)
     return ValueNetworks(
-        list(returns), list(lengths), sizes, weights, marked, env.observation_space
+        returns=list(played.returns),
+        lengths=list(played.lengths),
+        sizes=sizes,
+        weights=weights,
+        diverged=networks_diverged(weights, largest, extremes, gamma, steps),
+        observation_space=env.observation_space,
+        truncated=list(played.truncated),
     )
 
 
-_Chooser = Callable[[Any, np.random.Generator], int]
-
-
-def _sample(
-    stepper: VectorStepper, choose: _Chooser, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    stepper.reset()
-    states, rewards = [stepper.observation.copy()], []
-    while True:
-        reward, terminated, truncated = stepper.step(choose(stepper.raw, rng))
-        states.append(stepper.observation.copy())
-        rewards.append(reward)
-        if terminated or truncated:
-            return np.array(states), np.array(rewards), terminated
-
-
-def _chooser(env: gym.Env, policy: Policy) -> _Chooser:
+def _chooser(env: gym.Env, policy: Policy) -> Callable[[Any, Random], int]:
     """Return a function from an observation to the index of an action."""
     actions = action_range(env)
     if policy is None:
         return lambda observation, rng: int(rng.random() * len(actions))
     if callable(policy):
 
-        def ask(observation: Any, rng: np.random.Generator) -> int:
+        def ask(observation: Any, rng: Random) -> int:
             if np.ndim(action := policy(observation)) or action not in actions:
                 raise ValueError(f"policy must return an action in {actions}, not {action!r}.")
             return int(action) - actions.start
@@ -192,6 +210,5 @@ def _chooser(env: gym.Env, policy: Policy) -> _Chooser:
         return ask
     if isinstance(env.observation_space, gym.spaces.Box):
         raise TypeError("policy must be a function of the observation, as env's are continuous.")
-    states, number = numbering(env.observation_space)
-    table = policy_table("policy", policy, states, len(actions))
+    table, number = checked_policy(policy, env), numbering(env.observation_space)[1]
     return lambda observation, rng: sample_action(table[number(observation)], rng)

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_utils.engine.jit import jitable_methods
+from mfrl_utils.engine.layers import copy_into
+from mfrl_utils.engine.learner import Step
 
-_WINDOW = np.dtype(
+WINDOW = np.dtype(
     [
         ("reward", "f8"),  # The discounted sum of the window's k rewards.
         ("discount", "f8"),  # γ^k, or 0 if the window ends in termination.
         ("last", "i8"),  # The slot of the window's last step.
         ("action", "i4"),
-        ("next_action", "i4"),
+        ("next_action", "i4"),  # The action that follows the slot's own step.
     ]
 )
 
@@ -27,35 +29,31 @@ class Replay(NamedTuple):
     states: np.ndarray
     next_states: np.ndarray
     windows: np.ndarray
+    counter: np.ndarray
     n: int
     gamma: float
 
-    def remember(
-        self,
-        step: int,
-        age: int,
-        state: np.ndarray,
-        action: int,
-        reward: float,
-        next_state: np.ndarray,
-        next_action: int,
-        terminated: bool,
-    ) -> None:
-        """Store the run's step number `step`, which follows `age` others in its episode."""
+    def steps_seen(self) -> int:
+        """Return how many steps it has been given."""
+        return self.counter[0]
+
+    def remember(self, step: Step) -> None:
+        """Open a window in the oldest slot, and add the step to every window that is open."""
         capacity = len(self.windows)
-        newest = step % capacity
-        for k in range(len(state)):
-            self.states[newest, k], self.next_states[newest, k] = state[k], next_state[k]
+        newest = self.steps_seen() % capacity
+        self.counter[0] += 1
+        copy_into(self.states[newest], step.state)
+        copy_into(self.next_states[newest], step.next_state)
         window = self.windows[newest]
-        window["action"], window["next_action"] = action, next_action
+        window["action"], window["next_action"] = step.action, step.next_action
         window["reward"], window["discount"] = 0.0, 1.0
-        for back in range(min(self.n, age + 1, capacity)):
+        for back in range(min(self.n, step.t + 1, capacity)):
             window = self.windows[newest - back]
-            window["reward"] += window["discount"] * reward
-            window["discount"] *= 0.0 if terminated else self.gamma
+            window["reward"] += window["discount"] * step.reward
+            window["discount"] *= 0.0 if step.terminated else self.gamma
             window["last"] = newest
 
 
 def empty_replay(capacity: int, features: int, n: int, gamma: float) -> Replay:
     states, next_states = np.zeros((2, capacity, features), np.float32)
-    return Replay(states, next_states, np.zeros(capacity, _WINDOW), n, gamma)
+    return Replay(states, next_states, np.zeros(capacity, WINDOW), np.zeros(1, np.int64), n, gamma)

@@ -1,6 +1,5 @@
 """Trained networks, as the deep learners return them."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,14 +8,25 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.engine.arguments import count
-from mfrl_utils.engine.runs import DivergenceWarning
-from mfrl_utils.engine.threads import run_seeds
-from mfrl_utils.engine.vectors import feature_count, vectoriser
+from mfrl_utils.arguments import count
+from mfrl_utils.engine.layers import matrices, one_blas_thread
+from mfrl_utils.engine.results import mark_diverged, value_bound
+from mfrl_utils.engine.runs import greedy_returns
+from mfrl_utils.engine.stepping import feature_count, vectoriser
 from mfrl_utils.envs.spaces import action_range
-from mfrl_utils.envs.tabulation import time_limit
-from mfrl_utils.reference.deep.network import matrices
-from mfrl_utils.reference.deep.training import Plan, idle_learner, play_runs
+from mfrl_utils.reference.deep.agent import Timetable, deep_learner
+from mfrl_utils.reference.deep.network import initial_weights
+
+_NEVER_LEARNING = Timetable(
+    rule=0,
+    steps=1,
+    alpha=0.0,
+    epsilon=0.0,
+    explore_steps=0,
+    warm_up=2**62,
+    update_every=1,
+    target_every=0,
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Networks:
     weights: np.ndarray = field(repr=False)
     """Shape (runs, weights); `layers` splits a row into matrices."""
     diverged: np.ndarray
-    """Whether each run's values blew up, shape (runs,). If any did, there is also a warning."""
+    """Whether each run's values went over twice what the rewards allow, shape (runs,)."""
     observation_space: gym.Space = field(repr=False)
 
     def layers(self, run: int = 0) -> list[np.ndarray]:
@@ -52,6 +62,9 @@ class Networks:
 @dataclass(frozen=True)
 class ValueNetworks(Networks):
     """What `gradient_mc` and `semi_gradient_td` return."""
+
+    truncated: Sequence[np.ndarray] = field(repr=False)
+    """For each run, whether a time limit cut each episode short."""
 
     def value(self, observation: Any, run: int = 0) -> float:
         """Return V(s)."""
@@ -74,26 +87,11 @@ class Agents(Networks):
 
     def evaluate(self, env: gym.Env, *, episodes: int = 20, seed: int | None = None) -> np.ndarray:
         """Return each run's undiscounted returns when it acts greedily, shape (runs, episodes)."""
-        episodes = count("episodes", episodes)
         if (feature_count(env), action_range(env)) != (self.sizes[0], self.actions):
             raise ValueError("env must have the observations and actions that were trained on.")
-        if (limit := time_limit(env)) is None:
-            raise ValueError(
-                "env needs a time limit, as in gym.make(..., max_episode_steps=1000), "
-                "because a greedy policy may never finish."
-            )
-        steps = episodes * limit
-        plan = Plan(steps, 0.0, 0.0, explore_steps=0, warm_up=steps, update_every=1, target_every=0)
-        seeds = run_seeds(seed, len(self.weights))[:, 0]
-        returns, _ = play_runs(
-            env,
-            lambda run: idle_learner(self.sizes, self.weights[run]),
-            plan,
-            seeds,
-            None,
-            episodes,
-        )
-        return np.array(returns)
+        learner = deep_learner(_NEVER_LEARNING, self.sizes, batch=1, capacity=1, n=1, gamma=1.0)
+        with one_blas_thread():
+            return greedy_returns(learner, env, self.weights, episodes, seed)
 
 
 def outputs(layers: Sequence[np.ndarray], features: np.ndarray) -> np.ndarray:
@@ -104,13 +102,27 @@ def outputs(layers: Sequence[np.ndarray], features: np.ndarray) -> np.ndarray:
     return features @ last[:, :-1].T + last[:, -1]
 
 
-def diverged(
-    weights: np.ndarray, values: Sequence[float], returns: Sequence[np.ndarray], longest: int
+def first_weights(sizes: np.ndarray, seeds: np.ndarray, earlier: Networks | None) -> np.ndarray:
+    """Return a row of weights for each run: new ones, or a copy of those that are resumed."""
+    if earlier is None:
+        return np.array([initial_weights(sizes, np.random.default_rng(pair)) for pair in seeds])
+    if (len(earlier.weights), *earlier.sizes) != (len(seeds), *sizes):
+        raise ValueError(
+            f"resume has {len(earlier.weights)} runs with layers of {earlier.sizes.tolist()}, but "
+            f"env, hidden and runs ask for {len(seeds)} with {sizes.tolist()}."
+        )
+    return earlier.weights.copy()
+
+
+def joined(earlier: Sequence[np.ndarray] | None, later: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Return each run's log of episodes, after any that it had before it was resumed."""
+    return [np.concatenate(pair) for pair in zip(earlier, later)] if earlier else list(later)
+
+
+def networks_diverged(
+    weights: np.ndarray, largest: np.ndarray, extremes: np.ndarray, gamma: float, steps: np.ndarray
 ) -> np.ndarray:
-    """Mark, and warn of, runs whose largest recent value is far beyond anything that they saw."""
-    seen = max(1.0, longest, *(np.abs(totals).max(initial=0) for totals in returns))
-    marked = ~(np.isfinite(weights).all(axis=1) & (np.array(values) <= 1e3 * seen))
-    if marked.any():
-        message = f"{marked.sum()} of {len(marked)} runs diverged; see result.diverged."
-        warnings.warn(message, DivergenceWarning, stacklevel=4)
-    return marked
+    """Mark, and warn of, the runs whose `largest` value is far beyond what the rewards allow."""
+    broken = ~np.isfinite(weights).all(axis=1)
+    bound = value_bound(extremes, gamma, steps, start=1.0)  # A new network's values are near 0.
+    return mark_diverged(np.where(broken, np.inf, largest), bound)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from mfrl_utils.engine.jit import allocation_free
-from mfrl_utils.reference.policies import epsilon_greedy_value, greatest
+from mfrl_utils.engine.rows import greatest, place_of_greatest
+from mfrl_utils.reference.policies import epsilon_greedy_value
 
 Q_LEARNING, DOUBLE, SARSA, EXPECTED_SARSA = range(4)
 
@@ -19,7 +20,4 @@ def next_value(
         return epsilon_greedy_value(target_values, epsilon)
     if rule == SARSA:
         return target_values[taken]
-    best = 0
-    for action in range(1, len(online_values)):
-        best = action if online_values[action] > online_values[best] else best
-    return target_values[best]
+    return target_values[place_of_greatest(online_values, 0)]

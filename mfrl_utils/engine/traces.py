@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_utils.engine.jit import jitable, jitable_methods
+from mfrl_utils.engine.jit import jitable_methods
 
 NEGLIGIBLE = 1e-17
 """A trace below this could add only rounding error, so it is dropped."""
@@ -37,16 +37,12 @@ class Traces(NamedTuple):
             self.slots[entry] = self.live[0]
         self.weights[self.slots[entry] - 1] = weight / self.scale[0]
 
-    def mark(self, entry: int, replacing: bool) -> None:
-        """Record a visit: set the entry's trace to 1, or add 1 to it."""
-        self.assign(entry, 1.0 if replacing else self.weight(entry) + 1)
-
-    def credit(self, flat_table: np.ndarray, step: float, decay: float) -> None:
+    def credit(self, table: np.ndarray, step: float, decay: float) -> None:
         """Add step · e to the table, then multiply e by `decay`."""
         if step != 0:
-            step *= self.scale[0]
+            step, flat = step * self.scale[0], table.flat
             for k in range(self.live[0]):
-                flat_table[self.entries[k]] += step * self.weights[k]
+                flat[self.entries[k]] += step * self.weights[k]
         self.scale[0] *= decay
         if self.scale[0] < FAINTEST_SCALE:
             self.sweep()
@@ -69,9 +65,8 @@ class Traces(NamedTuple):
         self.live[0], self.scale[0] = kept, 1.0
 
 
-@jitable
 def empty_traces(table: np.ndarray) -> Traces:
     """Return traces, all zero, for a table of state or action values."""
-    size, live, scale = table.size, np.zeros(1, np.int64), np.zeros(1)
-    scale[0] = 1.0
-    return Traces(np.zeros(size, np.uint32), np.zeros(size), np.zeros(size, np.int64), live, scale)
+    size = table.size
+    entries, slots, live = np.zeros(size, np.uint32), np.zeros(size, np.uint32), np.zeros(1, int)
+    return Traces(entries, np.zeros(size), slots, live, scale=np.ones(1))

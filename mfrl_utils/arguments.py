@@ -1,5 +1,6 @@
 """Checks on the arguments of public functions. Each error names its argument."""
 
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -30,6 +31,12 @@ def one_of(name: str, value: Any, *choices: str) -> str:
     if value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
     return str(value)
+
+
+def known_options(options: Mapping[str, Any], kind: type) -> None:
+    """Refuse a keyword argument that is not in the TypedDict `kind`."""
+    if unknown := options.keys() - kind.__annotations__.keys():
+        raise TypeError(f"Unexpected argument {min(unknown)!r}.")
 
 
 def finite_array(name: str, value: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:

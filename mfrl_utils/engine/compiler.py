@@ -1,0 +1,98 @@
+"""Telling Numba about marked code, and keeping what it compiles on disk."""
+
+import hashlib
+import inspect
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import overload_method, register_jitable
+from platformdirs import user_cache_path
+
+from mfrl_utils.engine import intrinsics, jit  # noqa: F401  Importing registers the intrinsics.
+from mfrl_utils.engine.callees import CALLEE
+
+_overloaded: set[str] = set()
+_lock = threading.Lock()
+
+
+@cache
+def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    """Return what `jit.compiled` promises."""
+    with _lock:
+        while jit.marked_functions:
+            marked, its_options = jit.marked_functions.pop()
+            register_jitable(**CALLEE | its_options)(marked)
+        for name in jit.marked_methods.keys() - _overloaded:
+            _overload_methods(name)
+        defaults = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+        made = numba.njit(function, **defaults | options)
+        with suppress(OSError):  # With nowhere to keep it, code is compiled in each process.
+            made._cache = _cache_for(function)
+        return made
+
+
+@cache
+def cache_folder() -> Path:
+    """Return the folder for compiled code, named by the sources that it was made from.
+
+    Numba notices an edit only in the file of the outermost function, and would run stale callees.
+    Outside the engine, only a file that imports the marks can hold compiled code.
+    """
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for folder in ("engine", "reference", "experiments"):
+        for path in sorted((package / folder).rglob("*.py")):
+            if b"mfrl_utils.engine.jit" in (source := path.read_bytes()) or folder == "engine":
+                digest.update(source)
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("mfrl")
+    return Path(root, digest.hexdigest()[:16])
+
+
+def _cache_for(function: Callable[..., Any]) -> FunctionCache:
+    folder = cache_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        found = _ForgivingCache(function)
+    except RuntimeError as error:
+        raise OSError from error
+    finally:
+        numba.config.CACHE_DIR = previous
+    if folder not in Path(found.cache_path).parents:
+        raise OSError("Numba chose another folder, where it would not notice every edit.")
+    return found
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache whose faults, such as a cut-off file or a full disk, cost only a compilation."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with suppress(Exception):  # Saving reads the index too, which may still be damaged.
+            super().save_overload(signature, data)
+
+
+def _overload_methods(name: str) -> None:
+    methods = jit.marked_methods[name]
+
+    def choose(self, *args):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN002, ANN202
+        return methods.get(self.instance_class)
+
+    # With the method's own signature Numba calls it directly, and compiles no adapter around it.
+    choose.__signature__ = inspect.signature(next(iter(methods.values())))  # type: ignore[attr-defined]
+    options = CALLEE | jit.ALLOCATION_FREE
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(choose)
+    _overloaded.add(name)
