@@ -49,7 +49,7 @@ def closing_summary(results: Iterable[Result], run: Summary) -> Iterator[str]:
     yield from _section("Scores that changed:", moved)
     needs += run.notices
     needs += [
-        f"{count} written answers of {name} wait for marks: run `mfrl mark`."
+        f"{count} written answers wait for marks: run `mfrl mark {name}`."
         for name, count in (+unmarked).items()
     ]
     yield from _section("Needs a person:", needs)

@@ -67,16 +67,19 @@ def unknown_students(ledger: Ledger, assignment: str) -> list[str]:
 
 def store_penalties(ledger: Ledger, assignment: str) -> None:
     """Tell nbgrader what lateness costs, so that its own totals agree with ours."""
-    _, notebook = ledger.register(ledger.course.assignments[assignment])
     handed, parent = api.SubmittedNotebook, api.SubmittedAssignment
     query = sql.select(parent.student_id, handed.id, handed.late_submission_penalty)
-    rows = ledger.db.execute(query.select_from(parent).join(handed).filter_by(notebook_id=notebook))
-    stored = {student: (key, penalty or 0) for student, key, penalty in rows}
-    for result in results(ledger, assignment):
-        key, penalty = stored.get(safe_name(result.student), (None, 0))
-        if key and penalty != result.penalty:
-            update = sql.update(handed.__table__).filter_by(id=key)
-            ledger.db.execute(update.values(late_submission_penalty=result.penalty))
+    query = query.select_from(parent).join(handed).join(api.Assignment)
+    used: SlipDays = {}
+    # Slip days that one homework spends change the penalties of the later ones.
+    for name in in_order_due(ledger) if ledger.course.settings.late.slip_days else [assignment]:
+        rows = ledger.db.execute(query.where(api.Assignment.name == name))
+        stored = {student: (key, penalty or 0) for student, key, penalty in rows}
+        for result in results(ledger, name, used):
+            key, penalty = stored.get(safe_name(result.student), (None, 0))
+            if key and result.grades and penalty != result.penalty:
+                update = sql.update(handed.__table__).filter_by(id=key)
+                ledger.db.execute(update.values(late_submission_penalty=result.penalty))
 
 
 @dataclass

@@ -110,7 +110,7 @@ class Students:
 
     def why_not_found(self, text: str, found: list[Student]) -> str:
         if found:
-            return f"{text!r} could be {some([label(student) for student in found])}. Give an id."
+            return f"{text!r} could be {some(sorted(map(label, found)))}. Give an id."
         known = {key: s for s in self for key in (*s.ids, *s.aliases, s.name)}
         near = dict.fromkeys(label(known[key]) for key in get_close_matches(text, known))
         hint = f" Did you mean {' or '.join(near)}?" if near else ""

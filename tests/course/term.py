@@ -1,7 +1,9 @@
 """A small course to test on, whose commands run in this process."""
 
 import json
+import re
 from datetime import datetime
+from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -11,6 +13,7 @@ from autograder.batch.summary import closing_summary
 from autograder.cli import main
 from autograder.course import Course
 from autograder.feedback.export import export
+from autograder.files import write_atomically
 from autograder.gradebook.ledger import open_ledger
 from autograder.gradebook.results import results, results_of
 from autograder.gradebook.table import as_csv
@@ -31,6 +34,16 @@ exercises = ["epsilon_greedy"]
 """
 
 
+def write_private_exercise(root):
+    """Write the documented private exercise, and return its entry for course.toml."""
+    text = (Path(__file__).parents[2] / "docs" / "private-exercises.md").read_text("utf-8")
+    found = re.findall(r"(?ms)^`([\w/.]+)`:\n\n(`{3,4})\w+\n(.*?)^\2$", text)
+    files = {name: content for name, _, content in found}
+    for name in ("exercises/mine.py", "exercises/extra.md"):
+        write_atomically(root / name, files[name].encode())
+    return files["course.toml"]
+
+
 class Term:
     def __init__(self, folder):
         self.folder, self.root = folder, folder / "course"
@@ -42,8 +55,8 @@ class Term:
 
     def work(self, lesson="hw1", **sources):
         notebook = json.loads(self.course.assignment(lesson).released_text)
-        usual = {"hw1": {TARGET: RIGHT}, "hw2": {"epsilon_greedy": "epsilon_greedy = 0"}}[lesson]
-        for grade_id, source in (usual | sources).items():
+        usual = {"hw1": {TARGET: RIGHT}, "hw2": {"epsilon_greedy": "epsilon_greedy = 0"}}
+        for grade_id, source in (usual.get(lesson, {}) | sources).items():
             cell(notebook, grade_id)["source"] = source
         return as_bytes(notebook | {"metadata": {}})
 

@@ -1,8 +1,6 @@
 """An instructor's own choices: homeworks, private exercises and plain test cells."""
 
 import json
-import re
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -10,9 +8,8 @@ import pytest
 from autograder.course import Course
 from autograder.errors import UserError
 from tests.commands import gradebook, graded, mark, mfrl
+from tests.course.term import write_private_exercise
 from tests.sample_class import CONTROL, answer, cell, solved, write_class
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def course_with(tmp_path, settings):
@@ -64,6 +61,12 @@ def test_one_lesson_makes_two_homeworks_that_are_told_apart(tmp_path):
         ("timezon = 'UTC'", "timezon"),
         ("timezone = 'Oslo'", "Europe/Oslo"),
         ("format = 2", "newer version"),
+        ("format = 'one'", "format must be 1"),
+        ("timezone = 'Europe'", "Europe/Oslo"),
+        ("[late]\nslip_days = 1.5", "whole number"),
+        ("[assignments.a]\nlate.slip_days = 1", "max_slip_days"),
+        ("[assignments.a]\ngroups = ['ann', 'bo']", "lists of students"),
+        ("[assignments.a]\nlesson = 'exercises/gone.md'", "does not exist"),
         ("[late]\npercent_per_day = -1", "percent_per_day"),
         ("[limits]\nseconds = 3", "cpu_seconds"),
         ("[assignments.a]\nlesson = 'control'\ndue = '01/02/2030'", "due in"),
@@ -79,13 +82,12 @@ def test_a_faulty_course_file_is_refused_with_its_cause(tmp_path, settings, caus
         course_with(tmp_path, settings).assignment("a")
 
 
+def test_the_format_may_be_written_as_text(tmp_path):
+    assert course_with(tmp_path, 'format = "1"').assignments
+
+
 def test_the_documented_private_exercise_is_released_and_graded(tmp_path):
-    text = (DOCS / "private-exercises.md").read_text(encoding="utf-8")
-    files = re.findall(r"(?ms)^`([\w/.]+)`:\n\n(`{3,4})\w+\n(.*?)^\2$", text)
-    assert len(files) == 3
-    for name, _, content in files:
-        (tmp_path / "course" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "course" / name).write_text(content, encoding="utf-8")
+    course_with(tmp_path, write_private_exercise(tmp_path / "course"))
     mfrl(tmp_path, "release", "extra", "--out", "extra.zip")
     extra = Course.open(tmp_path / "course").assignment("extra")
     head = "def horizon(*, gamma):\n    return "
