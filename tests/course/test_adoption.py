@@ -62,6 +62,7 @@ def theirs(tmp_path):
 
 def buttons(course):
     """Return what the Formgrader calls when a button is pressed."""
+    course.nbgrader.config.Exchange.root = str(course.root / "no exchange")
     api = NbGraderAPI(course.nbgrader.directory, config=course.nbgrader.config)
     api.log_level = logging.INFO
     return api
@@ -126,9 +127,9 @@ def test_each_button_agrees_with_mfrl_or_says_what_to_use(term):
     late = {"a.ipynb": term.work(**{QUESTION: "Because."})}
     archive = term.download(2, two=two, doubted=two, late=late, script={"a.py": RIGHT})
     term.grade(archive, roster=Roster((Person("late", "Birch, Bo"),)))
-    term.mfrl("accept", "two", "hw1")
+    for student in ("two", "script"):
+        term.mfrl("accept", student, "hw1")
     mark(term.root, "late", QUESTION, 1, lesson="hw1")
-    print(term.printed, term.table)
     before, api = term.totals(), buttons(term.course)
     assert before == {"doubted": None, "late": 4.5, "script": 3.6, "two": 3.6}
 

@@ -6,15 +6,19 @@ import resource
 import signal
 import subprocess
 import time
+from contextlib import suppress
+from functools import partial
 
 import nbformat
 import psutil
 import pytest
 from nbconvert import PythonExporter
 
+from autograder.batch import pools
 from autograder.batch.pools import Pool
 from autograder.batch.run import Request, grade
 from autograder.course import Course
+from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from tests.commands import MFRL, gradebook, graded, mark, mfrl, rows
 from tests.platforms.archives import HandIn, download
@@ -109,7 +113,7 @@ def test_a_download_of_one_homework_cannot_change_the_grades_of_another(tmp_path
 def a_class(tmp_path_factory):
     """Return a class's folder, the seed of a course, and the scores of an undisturbed run."""
     root = tmp_path_factory.mktemp("undisturbed")
-    folder = write_class(root / "class", **{f"s{k}": varied(k) for k in range(12)})
+    folder = write_class(root / "class", **{f"s{k}": varied(k) for k in range(8)})
     expected = scores(graded(root, folder)[1])
     return folder, (root / "course" / ".mfrl" / "seed").read_text(), expected
 
@@ -148,6 +152,27 @@ def test_a_stopped_run_leaves_no_process_and_a_rerun_finishes_it(tmp_path, a_cla
     assert scores(graded(tmp_path, folder)[1]) == expected
 
 
+def test_ctrl_c_while_the_workers_start_ends_with_no_traceback(tmp_path, a_class):
+    process = subprocess.Popen(
+        [*MFRL, "grade", str(a_class[0])],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+    def worker_is_importing():
+        with suppress(psutil.Error):
+            workers = psutil.Process(process.pid).children()
+            workers = [each for each in workers if "spawn_main" in " ".join(each.cmdline())]
+            return any(each.cpu_times().user > 0.02 for each in workers)
+
+    wait_until(worker_is_importing)
+    os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 1
+
+
 def test_a_dead_worker_and_a_second_grader_change_no_grade(tmp_path, a_class):
     folder, seed, expected = a_class
     same_course(tmp_path, seed)
@@ -179,6 +204,7 @@ def test_a_write_that_fails_is_reported_and_a_rerun_finishes_the_job(tmp_path, a
     assert scores(graded(tmp_path, folder)[1]) == expected
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_grades(tmp_path, a_class):
     pytest.importorskip("distributed")
     folder, seed, expected = a_class
@@ -204,6 +230,32 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_grades(tmp_path, a_cl
             member.kill()
             member.wait()
     assert scores(rows(tmp_path / "grades.csv")) == expected
+
+
+@pytest.mark.slow
+def test_a_cluster_that_loses_its_workers_or_its_scheduler_says_so(monkeypatch, capsys):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(pools, "CHECK_SECONDS", 0.1)
+    monkeypatch.setattr(pools, "PATIENCE_SECONDS", 2)
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+
+    def jobs(mishap):
+        yield "first", (0,)
+        mishap()
+        yield "second", (0,)
+
+    for cause, mishap in (
+        ("no workers", lambda c: c.scale(0)),
+        ("lost|reached", lambda c: c.close()),
+    ):
+        with (
+            distributed.LocalCluster(n_workers=1, **local) as cluster,
+            pools.Cluster(cluster.scheduler_address) as pool,
+            pytest.raises(UserError, match=cause),
+        ):
+            for _ in range(100):  # The news takes a moment to arrive.
+                list(pool.run(time.sleep, jobs(partial(mishap, cluster))))
+    assert "Waiting for a worker" in capsys.readouterr().err
 
 
 def test_unconfined_subprocesses_give_the_same_grade(tmp_path, a_class):

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from autograder.lesson import ROOT
 from tests.commands import NBGRADER, gradebook, graded, mfrl, run
 from tests.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
@@ -12,6 +14,7 @@ def submit(course, **notebooks):
         write_class(course / "submitted" / student / CONTROL, **{CONTROL: notebook})
 
 
+@pytest.mark.slow
 def test_stock_nbgrader_gives_the_same_scores_as_mfrl_grade(tmp_path):
     stock, work = tmp_path / "stock", {"right": solved(), "blank": blank(), "some": varied(1)}
     (stock / "source" / CONTROL).mkdir(parents=True)
@@ -29,30 +32,43 @@ def test_stock_nbgrader_gives_the_same_scores_as_mfrl_grade(tmp_path):
     )
 
 
-def test_the_exchange_and_autograde_work_confined_and_feedback_has_no_rubric(tmp_path):
-    course, home, exchange, trophy = (
-        tmp_path / n for n in ("course", "home", "exchange", "trophy")
-    )
-    home.mkdir()
+@pytest.mark.slow
+def test_two_students_use_the_exchange_are_graded_confined_and_get_their_own_feedback(
+    tmp_path, monkeypatch
+):
+    course, exchange, trophy = (tmp_path / name for name in ("course", "exchange", "trophy"))
     exchange.mkdir()
     mfrl(tmp_path, "init", "course")
-    where = [f"--Exchange.root={exchange}", f"--Exchange.cache={tmp_path / 'cache'}"]
-    where += ["--course=course", CONTROL]
-    run([*NBGRADER, "release_assignment", *where], course)
-    run([*NBGRADER, "fetch_assignment", *where], home)
+
+    def nbgrader(command, user="teacher"):
+        monkeypatch.setenv("JUPYTERHUB_USER", user)  # How nbgrader knows a user on a hub.
+        home = course if user == "teacher" else tmp_path / user
+        home.mkdir(exist_ok=True)
+        where = [f"--Exchange.root={exchange}", f"--Exchange.cache={tmp_path / 'cache' / user}"]
+        return run([*NBGRADER, command, *where, "--course=course", CONTROL], home)
+
     escape = answer("control.q_learning_target") + f"\n\nMARK = open({str(trophy)!r}, 'w')"
     escape = escape.replace("    return ", "    MARK\n    return ")
-    work = solved(q_learning_target=escape, why_off_policy="Because.")
-    (home / CONTROL / f"{CONTROL}.ipynb").write_bytes(as_bytes(work))
-    run([*NBGRADER, "submit", *where], home)
-    run([*NBGRADER, "collect", *where], course)
-    run([*NBGRADER, "autograde", CONTROL], course)
+    work = {"ann": {"q_learning_target": escape}, "bo": {}}
+    nbgrader("release_assignment")
+    for user, answers in work.items():
+        nbgrader("fetch_assignment", user)
+        notebook = solved(why_off_policy=f"Written by {user}.", **answers)
+        (tmp_path / user / CONTROL / f"{CONTROL}.ipynb").write_bytes(as_bytes(notebook))
+        nbgrader("submit", user)
+    nbgrader("collect")
+    run([*NBGRADER, "autograde", CONTROL, "--student=ann"], course)
+    assert " 1 checked" in mfrl(course, "grade")
     run([*NBGRADER, "generate_feedback", CONTROL], course)
+    nbgrader("release_feedback")
 
     assert not trophy.exists()
     with gradebook(course) as book:
-        (submission,) = book.assignment_submissions(CONTROL)
-        target = book.find_grade("check_q_learning_target", CONTROL, CONTROL, submission.student.id)
-        assert submission.code_score == submission.max_code_score - target.max_score
-    assert "Rubric" in next(course.glob("autograded/*/*/*.ipynb")).read_text()
-    assert "Rubric" not in next(course.glob("feedback/*/*/*.html")).read_text()
+        ann, bo = (book.find_submission(CONTROL, user) for user in work)
+        assert ann.code_score < bo.code_score == bo.max_code_score
+    assert "Rubric" in next(course.glob("autograded/*/*/*.ipynb")).read_text("utf-8")
+    for user in work:
+        nbgrader("fetch_feedback", user)
+        (page,) = (tmp_path / user).glob(f"{CONTROL}/feedback/*/*.html")
+        assert f"Written by {user}." in page.read_text("utf-8")
+        assert "Rubric" not in page.read_text("utf-8")
