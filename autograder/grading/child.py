@@ -81,7 +81,7 @@ def run_statements(
             share = float("inf") if is_sliced else SHARE_OF_AN_EXPERIMENT
             try:
                 with watchdog.limit(share * request["seconds"]):
-                    exec(_compile(source, line, f"<cell {index}>"), namespace)
+                    exec(_compile(source, line, index), namespace)
             except BaseException as error:
                 errors[index] = vars(failure(error))
                 if isinstance(error, TimeUp):
@@ -125,9 +125,10 @@ def _calls(request: dict[str, Any], channel: "Channel") -> Iterator[Any]:
     yield from channel.ask("hidden")
 
 
-def _compile(source: str, line: int, filename: str) -> CodeType:
+def _compile(source: str, line: int, index: int) -> CodeType:
     """Compile a statement so that a traceback gives its line in its cell, and that line's text."""
     source = "\n" * (line - 1) + source
+    filename = f"<ipython-input-{index}>"  # Numba's `cache=True` needs a file, or such a name.
     linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
     code = int32.watched(source) if int32.IS_DEFAULT else source
     return compile(code, filename, "exec", dont_inherit=True)

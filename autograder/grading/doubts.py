@@ -103,8 +103,6 @@ def _error_doubt(seen: Observation, code: str, runtime: str) -> str | None:
     is_import = seen.error == "ImportError" or seen.line.startswith(("import ", "from "))
     if is_import and not seen.message.startswith("cannot import name"):
         return "something that it imports does not load here. Mend that, and grade again."
-    if seen.message.startswith("cannot cache function"):
-        return "Numba's `cache=True` needs a notebook's files. Mark it by hand."
     return None
 
 

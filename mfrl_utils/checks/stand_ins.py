@@ -65,22 +65,38 @@ def standing_in(
     The student's own version may take more, such as an extra argument. It then gets the calls
     that the stand-in cannot take, and `on_refusal` is told its name.
     """
+    scopes = {id(namespace): namespace}
+    for value in list(namespace.values()) if stand_ins else ():
+        # An answer in a helper file finds the earlier ones in that file.
+        if isinstance(value, FunctionType) and _is_students(value.__globals__.get("__name__")):
+            scopes[id(value.__globals__)] = value.__globals__
     with ExitStack() as undo:
         for name, stand_in in stand_ins.items():
-            own = namespace.get(name)
-            if name in namespace:
-                undo.callback(namespace.__setitem__, name, own)
-            else:
-                undo.callback(namespace.pop, name, None)
-            refused = partial(on_refusal, name)
-            # A `partial`, an alias or a default value holds the function itself, not its name.
-            if isinstance(own, FunctionType) and _is_redirectable(own, name):
-                namespace[name] = _with_fallback(stand_in, _copy(own), refused)
-                undo.callback(setattr, own, "__code__", own.__code__)
-                own.__code__ = _code_that_calls(namespace[name])
-            else:
-                namespace[name] = _with_fallback(stand_in, own, refused)
+            for scope in scopes.values():
+                if scope is namespace or name in scope:
+                    _replace(scope, name, stand_in, partial(on_refusal, name), undo)
         yield
+
+
+def _replace(
+    scope: dict[str, Any],
+    name: str,
+    stand_in: Callable[..., Any],
+    refused: Callable[[], object],
+    undo: ExitStack,
+) -> None:
+    own = scope.get(name)
+    if name in scope:
+        undo.callback(scope.__setitem__, name, own)
+    else:
+        undo.callback(scope.pop, name, None)
+    # A `partial`, an alias or a default value holds the function itself, not its name.
+    if isinstance(own, FunctionType) and _is_redirectable(own, name):
+        scope[name] = _with_fallback(stand_in, _copy(own), refused)
+        undo.callback(setattr, own, "__code__", own.__code__)
+        own.__code__ = _code_that_calls(scope[name])
+    else:
+        scope[name] = _with_fallback(stand_in, own, refused)
 
 
 def _with_fallback(stand_in: Callable[..., Any], own: Any, refused: Callable[[], object]) -> Any:

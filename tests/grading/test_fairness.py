@@ -131,6 +131,12 @@ def test_the_answer_itself_may_be_in_a_helper_file(grade, line):
     assert_full_marks(*grade(line, files={"mine.py": SCALED + "1"}))
 
 
+def test_a_right_answer_stands_in_inside_a_helper_file(grade):
+    answers = {name: f"from mine import {name}" for name in ("returns_to_go", "every_visit_values")}
+    mine = f"import numpy as np\n{WRONG_RETURNS}\n{RIGHT_VALUES}"
+    assert_full_marks(*grade(answers, files={"mine.py": mine}))
+
+
 def test_a_learners_helper_files_are_found_beside_the_notebook(tmp_path):
     files = {"helpers.py": DISCOUNTED, "unused.py": "1", "mfrl_utils/helpers.py": "1"}
     for name, text in files.items():
