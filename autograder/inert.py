@@ -1,11 +1,13 @@
 """A student's text, made safe for a terminal, a spreadsheet or a folder's name."""
 
 import re
+import sys
 
 from autograder.files import digest
 
 # A spreadsheet set to another separator starts a new cell after a semicolon, a tab or a line end.
 _FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])|^(?=\s+[=+\-@])')
+_WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))", re.IGNORECASE)
 
 
 def printable(text: str) -> str:
@@ -30,6 +32,8 @@ def safe_name(text: str) -> str:
     Ordinary ids are unchanged, and different ids stay different.
     """
     kept = re.sub(r"[^\w .,@()=-]|^[. ]|[. ]$", "_", text)
+    if sys.platform == "win32":
+        kept = _WINDOWS_DEVICE.sub(r"_\g<0>", kept)
     return text if kept == text and 0 < len(text) <= 60 else f"{kept[:50]}-{digest(text)[:8]}"
 
 

@@ -49,6 +49,7 @@ def _autograde(self: Autograde) -> None:
     from autograder.batch.summary import closing_summary
     from autograder.gradebook.ledger import open_ledger
     from autograder.gradebook.results import results_of
+    from autograder.sandbox import resolve
 
     chosen, excluded = self.coursedir.student_id, self.coursedir.student_id_exclude.split(",")
 
@@ -57,11 +58,15 @@ def _autograde(self: Autograde) -> None:
 
     try:
         course = _open_course(self.config)
+        sandbox, line = resolve("auto")
+        self.log.info(line)
         pattern = self.coursedir.assignment_id
         names = [name for name in course.assignments if fnmatchcase(name, pattern)]
         for name in [n for n in names if course.nbgrader.students_in("submitted", n)] or [pattern]:
             with open_ledger(course) as ledger:
-                request = Request(assignment=name, force=self.force, includes=includes)
+                request = Request(
+                    assignment=name, sandbox=sandbox, force=self.force, includes=includes
+                )
                 summary = grade(ledger, InProcess(), request)
                 self.log.info("\n".join(closing_summary(results_of(ledger, summary.rows), summary)))
             if summary.refusals:

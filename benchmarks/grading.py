@@ -28,6 +28,7 @@ from examples.sample_class import CONTROL, solved, varied, write_class
 
 CLASS, LARGE = 200, 2000
 QUICK_SAMPLE, FULL_SAMPLE = 4, 40
+QUICK_WASM_SAMPLE = 40
 MFRL = [sys.executable, "-m", "autograder"]
 NBGRADER = [sys.executable, "-m", "nbgrader"]
 ENDLESS = "def epsilon_greedy(values, *, epsilon, rng):\n    while True:\n        pass"
@@ -59,11 +60,11 @@ def submissions(count):
         yield f"s{number}", notebook
 
 
-def ours(folder, count):
+def ours(folder, count, *options):
     """Return the time and memory of `mfrl grade`, and the scores by student."""
     for student, notebook in submissions(count):
         write_class(folder / "class", **{student: notebook})
-    measured = timed([*MFRL, "grade", "class", "--csv", "grades.csv"], folder)
+    measured = timed([*MFRL, "grade", "class", "--csv", "grades.csv", *options], folder)
     with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["status"] for row in rows] == ["graded"] * count
@@ -106,13 +107,25 @@ def rows(root, full):
     seconds, memory, scores = ours(root / "class", CLASS)
     yield row(f"`mfrl grade`, {CLASS} notebooks", seconds, CLASS, memory)
 
+    # With the same seed, the scores must be the same too.
+    portable = root / "wasm"
+    Course.create(portable / "course")
+    shutil.copy(root / "class/course/.mfrl/seed", portable / "course/.mfrl")
+    count = CLASS if full else QUICK_WASM_SAMPLE
+    in_wasm, memory, wasm_scores = ours(portable, count, "--sandbox", "wasm")
+    assert wasm_scores.items() <= scores.items()
+    in_wasm *= CLASS / count
+    yield row(f"`mfrl grade --sandbox wasm`, {CLASS} (timed on {count})", in_wasm, CLASS, memory)
+
     os.environ["MFRL_SEED"] = str(Course.open(root / "class" / "course").seed)
     sample = FULL_SAMPLE if full else QUICK_SAMPLE
     for skip in (False, True) if full else (False,):
         theirs = stock(root / f"stock-{skip}", sample, scores, skip)
         skipped = ", demonstration cells skipped" if skip else ""
         work = f"Stock `nbgrader autograde`, {CLASS}{skipped} (timed on {sample})"
-        yield row(work, theirs, CLASS, ratio=f"{theirs / seconds:.1f}×")
+        yield row(
+            work, theirs, CLASS, ratio=f"{theirs / seconds:.1f}×; wasm {theirs / in_wasm:.1f}×"
+        )
     if full:
         seconds, memory, _ = ours(root / "large", LARGE)
         yield row(f"`mfrl grade`, {LARGE:,} notebooks", seconds, LARGE, memory)

@@ -29,6 +29,27 @@ jobs:
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
 
+  # The README's commands where there is no Landlock and no make: grading runs in WebAssembly.
+  laptops:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install -e ".[dev]"
+      - run: mfrl runtime
+      - run: python -m examples.term build/demo
+      - run: mfrl check solutions/01_monte_carlo.ipynb
+      - run: python -m pytest -q tests/sandbox tests/intake tests/platforms
+
   publish:
     if: github.event_name == 'workflow_dispatch' && inputs.publish
     needs: test

@@ -17,7 +17,7 @@ def plan_for(course: Course, name: str, *hidden: Path, sandbox: SandboxChoice = 
         course.seed,
         course.settings.limits,
         course.private_modules,
-        (course.root, *(path.resolve() for path in hidden)),
+        tuple(str(path.resolve()) for path in (course.root, *hidden)),
         sandbox,
     )
 

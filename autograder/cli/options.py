@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from autograder.sandbox import SandboxChoice, why_not_native
+from autograder.sandbox import SandboxChoice, resolve
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -47,8 +47,6 @@ def chosen_sandbox(
     if remote:
         click.echo("Sandbox: native on each machine where that works, or else wasm.", err=True)
         return "auto"
-    if flaw := why_not_native():
-        click.echo(f"Sandbox: wasm. The native one cannot be used: {flaw}.", err=True)
-        return "wasm"
-    click.echo("Sandbox: native.", err=True)
-    return "native"
+    runtime, line = resolve(sandbox)
+    click.echo(line, err=True)
+    return runtime

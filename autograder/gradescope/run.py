@@ -21,7 +21,7 @@ from autograder.gradescope.results import Json, Results, not_graded
 from autograder.grading.grader import Grader, Outcome, Plan, best_of, code_version
 from autograder.intake import Unreadable
 from autograder.platforms import collect
-from autograder.sandbox import why_not_native
+from autograder.sandbox import resolve
 
 MEMORY_MB = {"native": 400, "unconfined": 400, "wasm": 250}
 """What one exercise may take, so that the whole run fits Gradescope's default 768 MB."""
@@ -35,7 +35,7 @@ SHARE_OF_TIME = 0.9
 @click.option("--prepare", is_flag=True, help="Fetch and build what a run may need, and stop.")
 def main(minutes: float, show_scores: bool, prepare: bool) -> None:
     plan = pickle.loads(Path("source", "plan.pickle").read_bytes())
-    plan = replace(plan, hidden=(Path.cwd(),), code=code_version())
+    plan = replace(plan, hidden=(os.getcwd(),), code=code_version())
     if prepare:
         # The machine that builds the image need not have the kernel of those that will run it.
         Grader(replace(plan, sandbox="wasm") if plan.sandbox == "auto" else plan).close()
@@ -55,10 +55,8 @@ def main(minutes: float, show_scores: bool, prepare: bool) -> None:
 
 def _fitted(plan: Plan) -> Plan:
     """Return the plan with a sandbox and a memory limit that suit this container."""
-    sandbox = plan.sandbox
-    if sandbox == "auto":
-        sandbox = "wasm" if why_not_native() else "native"
-    print(f"Sandbox: {sandbox}.", flush=True)
+    sandbox, line = resolve(plan.sandbox)
+    print(line, flush=True)
     memory_mb = min(plan.limits.memory_mb, MEMORY_MB[sandbox])
     return replace(plan, sandbox=sandbox, limits=replace(plan.limits, memory_mb=memory_mb))
 

@@ -41,7 +41,8 @@ class Plan:
     """Of the hidden cases. None grades on the visible cases alone."""
     limits: Limits = field(default_factory=Limits)
     private_modules: dict[str, str] = field(default_factory=dict)
-    hidden: tuple[Path, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """Paths as text, since a worker on Linux cannot unpickle a `Path` from Windows."""
     sandbox: SandboxChoice = "auto"
     code: str = field(default_factory=code_version)
 
@@ -178,7 +179,7 @@ _one_at_a_time = threading.Lock()
 
 def grade_documents(plan: Plan, documents: list[Document]) -> list[Outcome]:
     """The job that a worker runs. It keeps its last plan's grader warm."""
-    identity = json.dumps([plan.fingerprint, plan.sandbox, [*map(str, plan.hidden)]])
+    identity = json.dumps([plan.fingerprint, plan.sandbox, plan.hidden])
     with _one_at_a_time:
         if identity not in _graders:
             while _graders:

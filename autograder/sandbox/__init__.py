@@ -1,6 +1,6 @@
 """Runs a function on untrusted input in a confined child process. See docs/security.md."""
 
-from autograder.sandbox.executor import Runtime, Sandbox, SandboxChoice, why_not_native
+from autograder.sandbox.executor import Runtime, Sandbox, SandboxChoice, resolve
 from autograder.sandbox.outcomes import ConfinementUnavailable, Ending, Limits, SandboxError
 from autograder.sandbox.protocol import Channel, Json
 
@@ -14,5 +14,5 @@ __all__ = [
     "Sandbox",
     "SandboxChoice",
     "SandboxError",
-    "why_not_native",
+    "resolve",
 ]

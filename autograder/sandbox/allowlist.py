@@ -34,7 +34,9 @@ _SYSTEM_FILES = (
 Grant = tuple[Path, Access]
 
 
-def grants(scratch: Path, readable: Sequence[Path], hidden: Sequence[Path]) -> Iterator[Grant]:
+def grants(
+    scratch: Path, readable: Sequence[Path], hidden: Sequence[Path | str]
+) -> Iterator[Grant]:
     """Everything that a child may do to files."""
     secrets = _resolved(hidden)
     own = _resolved(map(package_folder, OWN_PACKAGES))

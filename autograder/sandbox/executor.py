@@ -34,7 +34,7 @@ class Sandbox:
         entry: str,
         *,
         readable: Sequence[Path] = (),
-        hidden: Sequence[Path] = (),
+        hidden: Sequence[Path | str] = (),
         choice: SandboxChoice = "auto",
     ) -> None:
         self._workspace = Workspace(Path(tempfile.mkdtemp(prefix="mfrl-sandbox-")).resolve())
@@ -52,7 +52,7 @@ class Sandbox:
             scratch.remove(self._workspace.root)
             raise
 
-    def _open(self, entry: str, readable: Sequence[Path], hidden: Sequence[Path]) -> Launcher:
+    def _open(self, entry: str, readable: Sequence[Path], hidden: Sequence[Path | str]) -> Launcher:
         if self.runtime == "unconfined":
             return SpawnLauncher(self._workspace, entry)
         if self.runtime == "native":
@@ -107,13 +107,15 @@ class Sandbox:
         self.close()
 
 
-def why_not_native() -> str:
-    """Run the native sandbox's self-test, and return what it found wrong, or nothing."""
+def resolve(choice: SandboxChoice) -> tuple[Runtime, str]:
+    """Return what `choice` means on this machine, and a line that tells the user."""
+    if choice != "auto":
+        return choice, f"Sandbox: {choice}."
     try:
-        Sandbox("builtins:print", choice="native").close()
+        Sandbox("builtins:print", choice="native").close()  # Opening it runs its self-test.
     except ConfinementUnavailable as error:
-        return str(error.args[0])
-    return ""
+        return "wasm", f"Sandbox: wasm. The native one cannot be used: {error.args[0]}."
+    return resolve("native")
 
 
 def _cause_of_death(status: Exit, limits: Limits) -> Ending:

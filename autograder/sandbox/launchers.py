@@ -72,7 +72,7 @@ class ForkLauncher(Launcher):
         workspace: Workspace,
         entry: str,
         readable: Sequence[Path],
-        hidden: Sequence[Path],
+        hidden: Sequence[Path | str],
     ) -> None:
         if sys.platform != "linux":
             raise ConfinementUnavailable(f"it needs Linux, and this is {sys.platform}")
@@ -210,6 +210,8 @@ def socket_pair() -> tuple[socket.socket, socket.socket]:
     pair = socket.socketpair()
     for end in pair:
         end.setblocking(True)
+        if sys.platform == "win32":  # There it is TCP, which would hold small messages back.
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return pair
 
 

@@ -36,7 +36,7 @@ _CACHED_IMAGES = 6
 
 
 def provide(
-    workspace: Workspace, entry: str, readable: Sequence[Path], hidden: Sequence[Path]
+    workspace: Workspace, entry: str, readable: Sequence[Path], hidden: Sequence[Path | str]
 ) -> Path:
     """Put the image in the workspace, from the user's cache if it is there. Return its folder."""
     own_files = _own_files(entry, readable, hidden)
@@ -125,7 +125,9 @@ def _realm_script(runtime: Path) -> str:
     )
 
 
-def _own_files(entry: str, readable: Sequence[Path], hidden: Sequence[Path]) -> dict[str, bytes]:
+def _own_files(
+    entry: str, readable: Sequence[Path], hidden: Sequence[Path | str]
+) -> dict[str, bytes]:
     """Return the project's files that a child gets, by their path in its site-packages."""
     secrets = {Path(path).resolve() for path in hidden}
     homes = {package_folder(name).parent.resolve() for name in OWN_PACKAGES}

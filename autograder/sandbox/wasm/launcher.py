@@ -34,7 +34,11 @@ class WasmLauncher(Launcher):
     slowdown = 4
 
     def __init__(
-        self, workspace: Workspace, entry: str, readable: Sequence[Path], hidden: Sequence[Path]
+        self,
+        workspace: Workspace,
+        entry: str,
+        readable: Sequence[Path],
+        hidden: Sequence[Path | str],
     ) -> None:
         self._workspace = workspace
         self._host: _Host | None = None
@@ -43,7 +47,9 @@ class WasmLauncher(Launcher):
             "wasm.reaper",
             str(workspace.root),
             stdin=subprocess.PIPE,
-            cwd=workspace.root.parent,  # Windows cannot delete a process's working folder.
+            # Windows cannot delete an open file, or a process's working folder.
+            stderr=subprocess.DEVNULL,
+            cwd=workspace.root.parent,
         )
         try:
             self._host = self._start_host()
