@@ -1,8 +1,6 @@
 """Telling Numba about marked code, and keeping what it compiles on disk."""
 
-import hashlib
 import inspect
-import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +11,6 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.extending import overload_method, register_jitable
-from platformdirs import user_cache_path
 
 from mfrl_utils.engine import intrinsics, jit  # noqa: F401  Importing registers the intrinsics.
 from mfrl_utils.engine.callees import CALLEE
@@ -38,24 +35,8 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
         return made
 
 
-@cache
-def cache_folder() -> Path:
-    """Return the folder for compiled code, named by the sources that it was made from.
-
-    Numba notices an edit only in the file of the outermost function, and would run stale callees.
-    Outside the engine, only a file that imports the marks can hold compiled code.
-    """
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for folder in ("engine", "reference", "experiments"):
-        for path in sorted((package / folder).rglob("*.py")):
-            if b"mfrl_utils.engine.jit" in (source := path.read_bytes()) or folder == "engine":
-                digest.update(source)
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("mfrl")
-    return Path(root, digest.hexdigest()[:16])
-
-
 def _cache_for(function: Callable[..., Any]) -> FunctionCache:
-    folder = cache_folder()
+    folder = jit.cache_folder()
     folder.mkdir(parents=True, exist_ok=True)
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:

@@ -1,7 +1,11 @@
 """One source, two speeds: marked code stays plain Python until `compiled` asks Numba for it."""
 
+import hashlib
 import inspect
+import os
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -53,3 +57,21 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
     from mfrl_utils.engine.compiler import dispatcher  # Only now is Numba imported.
 
     return dispatcher(function, **options)
+
+
+@cache
+def cache_folder() -> Path:
+    """Return the folder for compiled code, named by the sources that it was made from.
+
+    Numba notices an edit only in the file of the outermost function, and would run stale callees.
+    Outside the engine, only a file that imports the marks can hold compiled code.
+    """
+    from platformdirs import user_cache_path
+
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for folder in ("engine", "reference", "experiments"):
+        for path in sorted((package / folder).rglob("*.py")):
+            if b"mfrl_utils.engine.jit" in (source := path.read_bytes()) or folder == "engine":
+                digest.update(source)
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("mfrl")
+    return Path(root, digest.hexdigest()[:16])
