@@ -9,7 +9,6 @@ dependencies:
   - click>=8.1
   - filelock>=3.13
   - gymnasium>=1.2.3
-  - ipywidgets>=8.1
   - jinja2>=3.1
   - jupyterlab>=4.2
   - jupytext>=1.16

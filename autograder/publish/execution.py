@@ -9,18 +9,15 @@ from nbformat import NotebookNode
 
 from autograder.errors import UserError
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
-
 
 def executed(source: NotebookNode) -> NotebookNode:
-    """Return a copy with outputs. Sliders become their still pictures; progress bars go."""
+    """Return a copy with outputs, less the empty lines that progress bars leave."""
     notebook, name = deepcopy(source), source.metadata["mfrl"]["assignment"]
     with tempfile.TemporaryDirectory() as folder:
         client = NotebookClient(
             notebook,
             timeout=600,
             record_timing=False,
-            store_widget_state=False,
             coalesce_streams=True,
             extra_arguments=["--log-level=ERROR"],
         )
@@ -39,6 +36,6 @@ def _keep(output: NotebookNode, name: str) -> bool:
     if output.get("name") == "stderr":
         raise UserError(f"{name} writes a warning, which would puzzle a reader:\n{output.text}")
     data = output.get("data", {})
-    if "image/png" in data:
-        data.pop("text/html", None)  # It is the same picture again.
-    return data.pop(_WIDGET, None) is None or "image/png" in data
+    if "image/png" in data and data.get("text/html", "").startswith("<img "):
+        del data["text/html"]  # It is the same picture again. A slider's HTML holds its frames.
+    return data != {"text/plain": ""}

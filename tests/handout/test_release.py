@@ -50,7 +50,7 @@ def test_the_blank_lesson_runs_and_draws_its_figures(handout, blank_run):
     assert "RAISED" not in text
     assert text.count("not attempted yet") == len(handout.assignment.tests)
     assert "image/png" in text
-    assert "jupyter.widget-view" in text
+    assert "mfrl-slider" in text
 
 
 def test_the_model_answers_pass_every_check(handout):
@@ -98,7 +98,7 @@ def test_it_holds_no_seed_hidden_case_rubric_or_compiled_code(handout):
 
 def test_it_asks_only_for_third_party_packages(handout):
     names = re.findall(r"(?m)^\w+", (handout.folder / "requirements.txt").read_text())
-    assert set(names) == {"gymnasium", "ipywidgets", "jupyterlab", "matplotlib", "numpy", "scipy"}
+    assert set(names) == {"gymnasium", "jupyterlab", "matplotlib", "numpy", "scipy"}
 
 
 def test_the_notebook_comes_back_for_full_marks_and_needs_no_review(handout, tmp_path):

@@ -14,11 +14,16 @@ WRONG = """def q_learning_target(
     reward: float, next_values: np.ndarray, *, gamma: float, terminated: bool
 ) -> float:
     return reward + gamma * next_values.max()"""
+SLOW_EXPERIMENT = "mfrl.q_learning(endless_cliff, episodes=10**6, runs=20, alpha=0.1, epsilon=0.9)"
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    home = tmp_path_factory.mktemp("lab")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def page(home):
     with jupyterlab(home, "lab", home / "work", "--no-precompile") as page:
         yield page
 
@@ -38,6 +43,18 @@ def run_in(page, cell, code):
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text(code)
     page.keyboard.press("Shift+Enter")
+
+
+def command(page, name, **arguments):
+    run = "async ([name, arguments_]) => { await jupyterapp.commands.execute(name, arguments_) }"
+    page.evaluate(run, [name, arguments])
+
+
+def assert_a_slider_moves(lesson):
+    slider = lesson.locator(".mfrl-slider").first
+    before = slider.locator("img:visible").get_attribute("src")
+    slider.get_by_role("slider").press("ArrowLeft")
+    expect(slider.locator("img:visible")).not_to_have_attribute("src", before)
 
 
 def test_the_welcome_page_shows_progress_and_reveals_answers(page):
@@ -77,8 +94,33 @@ def test_a_learner_errs_reads_the_diagnosis_mends_it_and_moves_a_slider(page):
     page.keyboard.press("Shift+Enter")
     expect(check).to_contain_text("✓ q_learning_target: passed")
 
-    slider = lesson.locator(".widget-vbox").first
-    before, handle = slider.locator("img").get_attribute("src"), slider.get_by_role("slider")
-    at_start = float(handle.get_attribute("aria-valuenow")) == 0
-    handle.press("ArrowRight" if at_start else "ArrowLeft")
-    expect(slider.locator("img")).not_to_have_attribute("src", before)
+    assert_a_slider_moves(lesson)
+
+
+def test_after_a_slow_experiment_a_save_and_a_restart_the_lesson_reopens_whole(page, home):
+    lesson = opened(page, "05_control.ipynb")
+    cell = lesson.locator(".jp-CodeCell").last
+    run_in(page, cell, SLOW_EXPERIMENT)
+    expect(lesson.get_by_text("episodes/s")).to_be_visible(timeout=PATIENCE)
+    command(page, "notebook:interrupt-kernel")
+    expect(lesson.get_by_text("episodes/s")).to_have_count(0)
+    command(page, "docmanager:save")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.reload()
+    lesson = opened(page, "05_control.ipynb")
+    assert_a_slider_moves(lesson)
+    expect(lesson.get_by_text(re.compile("widget|episodes/s"))).to_have_count(0)
+
+    # A notebook that was changed elsewhere is not trusted, so its outputs are sanitised.
+    saved = (home / "work" / "05_control.ipynb").read_text("utf-8")
+    (home / "work" / "sent.ipynb").write_text(saved.replace("5. Control", "Sent"), "utf-8")
+    command(page, "docmanager:open", path="sent.ipynb")
+    outputs = opened(page, "sent.ipynb").locator(".jp-RenderedHTML")
+    strip = outputs.filter(has_text="Scroll sideways").first
+    expect(strip.get_by_text("Scroll sideways")).to_be_visible()
+    expect(strip.get_by_role("slider")).to_have_count(0)
+    first, last = strip.locator("img").first, strip.locator("img").last
+    last.scroll_into_view_if_needed()
+    expect(last).to_be_in_viewport(ratio=0.9)
+    expect(first).not_to_be_in_viewport()
+    assert last.evaluate("image => image.naturalWidth") > 0

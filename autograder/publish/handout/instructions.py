@@ -14,7 +14,7 @@ from autograder.lesson.markup import points_text
 from autograder.lesson.model import Lesson
 
 SCIENCE = ("gymnasium", "matplotlib", "numpy", "scipy")
-_JUPYTER = ("ipywidgets", "jupyterlab")
+_JUPYTER = ("jupyterlab",)
 
 
 @dataclass(frozen=True)
