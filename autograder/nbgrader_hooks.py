@@ -86,16 +86,16 @@ class NeverUnconfined(NbGraderPreprocessor):
 class FeedbackPage(HTMLExporter):
     """Gives the page of `mfrl export`: with any late penalty, and no total that is in doubt."""
 
-    _results: dict[str, dict[str, Any]] | None = None
+    _results: dict[str, dict[str, tuple[Any, Any]]] | None = None
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         from autograder.feedback.student_page import feedback_page
 
         about = resources["nbgrader"]
-        result = self._results_of(about["assignment"]).get(about["student"])
-        if result is None:  # nbgrader graded it, before the course was adopted.
+        explained = self._results_of(about["assignment"]).get(about["student"])
+        if explained is None:  # nbgrader graded it, before the course was adopted.
             return super().from_filename(filename, resources, **options)
-        page = feedback_page(result, {}).decode()
+        page = feedback_page(*explained).decode()
         return page, resources | {"output_extension": ".html"}
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
@@ -104,15 +104,22 @@ class FeedbackPage(HTMLExporter):
         nb.cells = [cell for cell in nb.cells if MARKER_ONLY not in cell.metadata.get("tags", ())]
         return super().from_notebook_node(nb, resources, **options)
 
-    def _results_of(self, assignment: str) -> dict[str, Any]:
+    def _results_of(self, assignment: str) -> dict[str, tuple[Any, Any]]:
+        """Return each student's result, with the explanations of their wrong answers."""
+        from autograder.feedback.explanations import Explanations
         from autograder.gradebook.ledger import open_ledger
         from autograder.gradebook.results import results
 
         self._results = self._results or {}
         if assignment not in self._results:
             with open_ledger(_open_course(self.config)) as ledger:
-                found = results(ledger, assignment)
-                self._results[assignment] = {r.key[1]: r for r in found if r.assignment}
+                explanations = Explanations(ledger.course, assignment)
+                for line in explanations.complete(ledger, "auto", in_process=True):
+                    self.log.warning(line)
+                found = (result for result in results(ledger, assignment) if result.assignment)
+                self._results[assignment] = {
+                    r.key[1]: (r, explanations.of(r.record)) for r in found
+                }
         return self._results[assignment]
 
 

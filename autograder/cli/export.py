@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from autograder.cli.options import FILE, course_option
+from autograder.cli.options import FILE, course_option, sandbox_options
 from autograder.errors import UserError
+from autograder.sandbox import SandboxChoice
 
 
 @click.command()
@@ -20,8 +21,17 @@ from autograder.errors import UserError
     type=click.Path(file_okay=False, path_type=Path),
     help="[default: COURSE/export/LESSON]",
 )
+@click.option("--no-explain", is_flag=True, help="Run no wrong answer to find the line at fault.")
+@sandbox_options
 def export(
-    lesson: str, root: Path, gradebook: Path | None, column: str | None, out: Path | None
+    lesson: str,
+    root: Path,
+    gradebook: Path | None,
+    column: str | None,
+    out: Path | None,
+    no_explain: bool,
+    sandbox: SandboxChoice,
+    unconfined: bool,
 ) -> None:
     """Write the grades, each student's feedback page and the class report."""
     from autograder.course import Course
@@ -37,7 +47,11 @@ def export(
                 f"Nothing has been graded for {assignment.name}. Run `mfrl grade` first."
             )
         folder = out or root / "export" / assignment.name
-        for line in write(ledger, assignment, folder, gradebook, column):
+        sandbox = "unconfined" if unconfined else sandbox
+        lines = write(
+            ledger, assignment, folder, gradebook, column, None if no_explain else sandbox
+        )
+        for line in lines:
             click.echo(printable(line))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.course import Assignment
 from autograder.errors import UserError
+from autograder.feedback.explanations import Explanations
 from autograder.feedback.report import ClassReport
 from autograder.feedback.student_page import feedback_page
 from autograder.files import write_atomically
@@ -23,17 +24,29 @@ from autograder.platforms import (
     read_class_list,
     reports_lateness,
 )
+from autograder.sandbox import SandboxChoice
 
 
 def export(
-    ledger: Ledger, assignment: Assignment, folder: Path, template: Path | None, column: str | None
+    ledger: Ledger,
+    assignment: Assignment,
+    folder: Path,
+    template: Path | None,
+    column: str | None,
+    sandbox: SandboxChoice | None = "auto",
 ) -> Iterator[str]:
-    """Write the files, and yield lines that say what is where and what was held back."""
+    """Write the files, and yield lines that say what is where and what was held back.
+
+    With no `sandbox`, no wrong answer is run to find the line at fault.
+    """
     gradebook = read_class_list(template) if template else None
     _remove_earlier_export(folder, template)
     if gradebook:
         apply_roster(ledger, assignment.name, gradebook.roster)
     store_penalties(ledger, assignment.name)
+    explanations = Explanations(ledger.course, assignment.name)
+    if sandbox:
+        yield from explanations.complete(ledger, sandbox)
     report, marks, untimed = ClassReport(assignment), [], 0
     archive = folder / ".feedback.partial"
     (folder / "feedback").mkdir(parents=True, exist_ok=True)
@@ -41,10 +54,10 @@ def export(
     def returned(pages: zipfile.ZipFile) -> Iterator[Result]:
         nonlocal untimed
         for result in results(ledger, assignment.name):
-            hand_in = result.hand_in
-            report.add(result)
+            hand_in, explained = result.hand_in, explanations.of(result.record)
+            report.add(result, explained)
             if result.status != "missing":
-                page = feedback_page(result, {})
+                page = feedback_page(result, explained)
                 (folder / "feedback" / f"{safe_name(result.student)}.html").write_bytes(page)
                 pages.writestr(
                     feedback_path(hand_in.platform, hand_in.origin, result.student), page

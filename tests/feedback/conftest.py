@@ -1,0 +1,1 @@
+from tests.course.conftest import place, pristine, term  # noqa: F401
