@@ -7,6 +7,7 @@ import re
 import secrets
 from functools import cache
 from html import escape
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -31,7 +32,7 @@ _CODE_OR_FORMULA = re.compile(
     r"""^[ ]{0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+) .*? (?:^[ ]{0,3}(?P=fence)|\Z)
     | (?P<ticks>`++) (?:(?!\n\n).)+? (?<!`)(?P=ticks)(?!`) | `++
     | \$\$ (?P<display>.+?) \$\$
-    | \\{1,2}\[ (?P<brackets>(?:(?<=\\\\)\[|(?!(?<!\\)\\\[).){1,5000}?) \\{1,2}\]
+    | (?P<slash>\\\\?)\[ (?P<brackets>(?:(?!(?<!\\)(?P=slash)\[|\\\\\\).)+?) (?P=slash)\]
     | (?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\} .{0,5000}? \\end\{(?P=name)\})
     | \\{1,2}\( (?P<parentheses>(?:(?!\\\().)+?) \\{1,2}\)
     | \$ (?P<inline>(?:\\text[a-z]*\{[^{}]{0,300}\}|\\.|[^$\\\n]|\n(?![ ]*\n))++) \$
@@ -84,10 +85,7 @@ class _SetAside:
 def inert_html(text: str, author: Author = "student") -> str:
     """Render Markdown. Each formula becomes a `<code class="tex">` that holds its source."""
     aside = _SetAside()
-    text = _PICTURE.sub(aside.picture, text.replace("\r\n", "\n"))
-    if len(text) > MAX_TEXT:
-        kept = text[:MAX_TEXT].rsplit(maxsplit=1)[:1]
-        text = "".join([*kept, "\n\n*Cut short here. The submitted file has the rest.*"])
+    text = _PICTURE.sub(aside.picture, _cut_short(text).replace("\r\n", "\n"))
     text = _CODE_OR_FORMULA.sub(aside.formula, text)
     return aside.as_typed(_markdown(author).render(text, {"aside": aside}))
 
@@ -99,7 +97,18 @@ def as_markdown(text: str, author: Author = "student") -> str:
 
 
 def without_pictures(text: str) -> str:
-    return _PICTURE.sub(" (picture) ", text)
+    return re.sub(_DATA_URI, " ", _cut_short(text))
+
+
+def _cut_short(text: str) -> str:
+    """Keep `MAX_TEXT` characters, not counting those of the first `MAX_PICTURES` pictures."""
+    end = MAX_TEXT
+    for picture in islice(re.finditer(_DATA_URI, text), MAX_PICTURES):
+        if picture.start() < end:
+            end += len(picture[0])
+    if len(text) <= end:
+        return text
+    return f"{text[:end]}\n\n*Cut short here. The submitted file has the rest.*"
 
 
 def _is_quoted(found: re.Match[str]) -> bool:

@@ -24,6 +24,8 @@ const MACROS = {
 };
 // Symbols and groups in one text. Macros that multiply reach this long before memory runs out.
 const MAX_NODES = 30000;
+// Wrong formulas in one text. Each may be a macro that loops until MathJax stops it.
+const MAX_FAILURES = 50;
 
 const adaptor = MathJax._.adaptors.liteAdaptor.liteAdaptor();
 MathJax._.handlers.html_ts.RegisterHTMLHandler(adaptor);
@@ -57,7 +59,9 @@ function readings(tex) {
 /** Return the SVG of each [tex, isDisplayed], or null where the TeX is wrong. */
 function typeset(formulas) {
   const page = mathjax.document("", { InputJax: newInput(), OutputJax: output });
+  let failures = 0;
   return formulas.map(([tex, display]) => {
+    if (failures >= MAX_FAILURES) return null;
     for (const attempt of readings(tex)) {
       try {
         return adaptor.innerHTML(page.convert(attempt, { display }));
@@ -65,6 +69,7 @@ function typeset(formulas) {
         // The next reading may do. If none does, the source is shown.
       }
     }
+    failures++;
     return null;
   });
 }

@@ -119,6 +119,8 @@ class MarkEdit(Struct):
     answers: list[Answer]
     mark: Mark
     edited: Time
+    is_undone: bool = False
+    """It is back as the page first showed it. That matters only if it was imported meanwhile."""
 
 
 class Decision(Struct):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from autograder.errors import UserError
 from autograder.gradebook.changes import set_mark
@@ -17,7 +18,7 @@ from autograder.gradebook.records import Marking, RubricItem
 from autograder.gradebook.results import Result, store_penalties
 from autograder.lesson.model import Task
 from autograder.marking import marks
-from autograder.marking.formats import FORMAT, Answer, ItemEdit, Mark, MarkEdit, MarksFile, Wording
+from autograder.marking.formats import FORMAT, Answer, ItemEdit, MarkEdit, MarksFile, Wording
 from autograder.marking.settling import settle
 from autograder.sandbox import SandboxChoice
 
@@ -27,6 +28,7 @@ MAX_BYTES = 50 * 2**20
 def import_files(ledger: Ledger, paths: list[Path], sandbox: SandboxChoice) -> Iterator[str]:
     """Import each file, and yield the report. If any is not for this course, nothing changes."""
     files = [(path, _read(ledger, path)) for path in paths]
+    any_left_out = False
     for path, file in files:
         merge = _Merge(ledger, file)
         merge.decide(sandbox)  # First, since another version may have other answers.
@@ -34,12 +36,16 @@ def import_files(ledger: Ledger, paths: list[Path], sandbox: SandboxChoice) -> I
         counts = ", ".join(f"{count} {what}" for what, count in merge.counts.items())
         yield f"{path.name} ({file.marker}, {file.assignment}): {counts or 'no marks'}."
         yield from (f"  {note}" for note in merge.notes)
+        any_left_out |= any(outcome.endswith("left out") for outcome in merge.counts)
     for name in dict.fromkeys(file.assignment for _, file in files):
         store_penalties(ledger, name)
         work = marks.submissions(ledger, name).values()
         unmarked = sum(len(result.unmarked) for result in work)
         in_review = sum(result.status == "review" for result in work)
         yield f"{name}: {unmarked} answers still wait for a mark, and {in_review} are in review."
+    if any_left_out:
+        yield "`mfrl mark ASSIGNMENT --markers ...` shares out what is unmarked or has changed."
+        yield "`mfrl set-mark` replaces a mark that stands."
 
 
 def _read(ledger: Ledger, path: Path) -> MarksFile:
@@ -130,38 +136,36 @@ class _Merge:
 
     def _merge_mark(self, edit: MarkEdit, answer: Answer, result: Result | None) -> str:
         """Write one student's mark if that is safe. Return the outcome, in words to count by."""
-        task, mark, marker = self.tasks.get(edit.question), edit.mark, self.file.marker
+        task, marker = self.tasks.get(edit.question), self.file.marker
         if task is None or result is None:
             return "for work that no longer counts"
-        where = f"{task.name} of {result.student}"
-        now, rubric = marks.answer_of(answer.key, result, task), self.rubrics[task.grade_id]
+        mark = replace(edit.mark, items=sorted(set(edit.mark.items)))
+        where, rubric = f"{task.name} of {result.student}", self.rubrics[task.grade_id]
+        now, last = marks.answer_of(answer.key, result, task), _intact_marking(result, task)
+        own = last if last and last.marker == marker else None
+        if edit.is_undone and not own:
+            return "left as they were"
         if now.text != answer.text or not rubric.keys() >= set(mark.items):
             what = "answer" if now.text != answer.text else "rubric"
             self.notes.append(f"Changed: the {what} for {where} is not the one that {marker} saw.")
             return "changed since, left out"
+        if own and own.edited >= edit.edited:
+            return "already in" if own.edited == edit.edited else "older than the marks in"
         if any((task.grade_id, item) in self.disputed for item in mark.items):
             return "with a disputed rubric item, left out"
 
-        present, points = marks.current_mark(result, task), marks.points_of(mark, rubric, task)
-        mark = Mark(mark.scored, sorted(set(mark.items)), mark.adjustment, mark.comment.strip())
-        last = _intact_marking(result, task)
-        is_own = last is not None and last.marker == marker
-        if last and is_own and last.edited >= edit.edited:
-            return "already in" if last.edited == edit.edited else "older than the marks in"
-        if not is_own and now.mark != answer.mark:
-            theirs = marks.points_of(present, rubric, task)
-            if (theirs, present.comment) == (points, mark.comment):
+        points, comment = marks.points_of(mark, rubric, task), mark.comment.strip()
+        if not own and now.mark != answer.mark:
+            if _points_and_comment(result, task) == (points, comment):
                 return "already in"
             who = last.marker if last and last.marker else "the Formgrader or `mfrl set-mark`"
             self.notes.append(
-                f"Conflict: {where} has {_spelled(theirs, present.comment)} from {who}, which "
-                f"stands. {marker} gave {_spelled(points, mark.comment)}."
+                f"Conflict: {where} has {_spelled(*_points_and_comment(result, task))} from {who}, "
+                f"which stands. {marker} gave {_spelled(points, comment)}."
             )
             return "in conflict, left out"
-        marking = Marking(
-            points, marker, "", mark.items, mark.adjustment, mark.comment, edit.edited
-        )
-        set_mark(self.ledger, result.record, task.grade_id, marking, comment=mark.comment)
+        marking = Marking(points, marker, "", mark.items, mark.adjustment, comment, edit.edited)
+        set_mark(self.ledger, result.record, task.grade_id, marking, comment=comment)
         return "imported"
 
     def _reprice(self, item: ItemEdit, work: list[Result]) -> None:
@@ -172,7 +176,7 @@ class _Merge:
             if item.id in mark.items and not marks.is_stale(result, task):
                 points = marks.points_of(mark, self.rubrics[task.grade_id], task)
                 earlier = result.record.markings[task.grade_id]
-                marking = msgspec.structs.replace(earlier, points=points, reason="rubric changed")
+                marking = replace(earlier, points=points, reason="rubric changed")
                 set_mark(self.ledger, result.record, task.grade_id, marking)
                 count += 1
         if count:
@@ -182,8 +186,12 @@ class _Merge:
 def _intact_marking(result: Result, task: Task) -> Marking | None:
     """Return how the mark came about, unless it has been changed in the Formgrader since."""
     marking = result.record.markings.get(task.grade_id)
-    now = result.grades[task.grade_id].manual, result.comments.get(task.name, "")
+    now = _points_and_comment(result, task)
     return marking if marking and (marking.points, marking.comment) == now else None
+
+
+def _points_and_comment(result: Result, task: Task) -> tuple[float | None, str]:
+    return result.grades[task.grade_id].manual, result.comments.get(task.name, "")
 
 
 def _spelled(points: float | None, comment: str) -> str:

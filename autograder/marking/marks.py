@@ -86,5 +86,5 @@ def question_of(state: AssignmentState, task: Task) -> Question:
         Item(item.id, item.text, str(prose(item.text, "marker")), item.points, item.edited)
         for item in rubric_of(state, task).values()
     ]
-    statement, model = (str(prose(text, "marker")) for text in (task.statement, model))
+    statement, model = (str(prose(text, "instructor")) for text in (task.statement, model))
     return Question(task.heading, task.points, statement, model, items)

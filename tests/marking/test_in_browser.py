@@ -68,6 +68,20 @@ def test_marks_by_key_and_click_reach_the_gradebook_and_the_feedback(term, open_
     assert "determines which pairs" not in feedback
 
 
+def test_a_mark_that_was_undone_neither_conflicts_nor_stays(term, open_page):
+    grade_answers(term, a="from a")
+    page = open_page(*write_pages(term, "Ann"))
+    press(page, "f")
+    term.mfrl("mark", "--import", save(page, term.folder))
+    press(page, "z")
+    undone = save(page, term.folder)
+    term.mfrl("mark", "--import", undone)
+    assert marks_in(term) == {"a": None}
+    mark(term.root, "a", QUESTION, 1, lesson="hw1")
+    assert "Conflict" not in term.mfrl("mark", "--import", undone)
+    assert marks_in(term) == {"a": 1}
+
+
 def test_pictures_and_mathematics_show_and_no_script_runs(term, open_page):
     picture = f"![proof]({data_uri(Image.new('RGB', (40, 30)))})"
     closing = "</script><!--<script>window.ran = 1</script>"

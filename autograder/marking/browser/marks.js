@@ -93,7 +93,9 @@ function marksFile() {
     .filter((card) => card.type === "mark")
     .map((card) => {
       const { value, edited } = store.get(cardKey(card));
-      return { question: card.question, answers: card.answers, mark: value, edited };
+      const same = (field) => JSON.stringify(value[field]) === JSON.stringify(card.mark[field]);
+      const is_undone = Object.keys(NO_MARK).every(same);
+      return { question: card.question, answers: card.answers, mark: value, edited, is_undone };
     });
   const decisions = changed
     .filter((card) => card.type === "decision" && isDone(card))
