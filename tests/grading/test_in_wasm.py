@@ -21,7 +21,7 @@ RIGHT_NATIVELY = {
     "a thread": "import threading; threading.Thread().start(); one = 1",
     "a power that wraps": "one = (2 ** np.arange(41))[-1] / 2**40",
     "a product that wraps": "one = np.prod([2**20, 2**20]) / 2**40",
-    "64-bit counts": "one = np.repeat([1], np.ones(1, np.int64))[0]",
+    "64-bit indices": "one = np.add.reduceat([1], np.zeros(1, np.int64))[0]",
 }
 
 
