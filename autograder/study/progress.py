@@ -11,7 +11,7 @@ from autograder.grading.grader import code_version
 from autograder.intake import Unreadable
 from autograder.lesson import lesson_names, solution_path
 from autograder.lesson.model import Task, installed_lesson
-from autograder.sandbox import why_not_native
+from autograder.sandbox import resolve
 from autograder.study.checking import check_notebook
 from autograder.study.workspace import fingerprint, working_copy
 
@@ -64,7 +64,8 @@ def _states(path: Path | None, lesson: str) -> dict[Task, str]:
     with suppress(OSError, ValueError, KeyError):
         return dict(zip(tasks, json.loads(memo.read_bytes())[version]))
     # The code is the learner's own, so the sandbox is used only where it is the quicker way.
-    checked = check_notebook(path, "unconfined" if why_not_native() else "native", lesson=lesson)
+    runtime, _ = resolve("auto")
+    checked = check_notebook(path, "native" if runtime == "native" else "unconfined", lesson=lesson)
     states = {task: checked.state(task) for task in tasks}
     with suppress(OSError):  # A folder that cannot be written to is only slower.
         write_atomically(memo, json_bytes({version: list(states.values())}))
