@@ -16,9 +16,9 @@ from autograder.errors import UserError
 from autograder.gradebook.migrations import migrate
 from autograder.gradebook.records import AssignmentState, Change, Record
 from autograder.gradebook.schema import register
-from autograder.gradebook.scores import write_scores
+from autograder.gradebook.scores import ScoreWriter
 from autograder.gradebook.students import Students, shown_name
-from autograder.gradebook.tables import ASSIGNMENTS, LOG, METADATA, RECORDS
+from autograder.gradebook.tables import ASSIGNMENTS, LOG, RECORDS, create_tables
 from autograder.inert import safe_name
 
 
@@ -36,7 +36,7 @@ def open_ledger(course: Course) -> Iterator["Ledger"]:
                 _create(path)
             course_id = nbgrader.directory.course_id or "default_course"
             with api.Gradebook(nbgrader.db_url, course_id) as book:
-                METADATA.create_all(book.engine)
+                create_tables(book.engine)
                 migrate(course, book.db)
                 yield Ledger(course, book)
                 book.db.commit()
@@ -87,19 +87,19 @@ class Ledger:
     def __init__(self, course: Course, book: api.Gradebook) -> None:
         self.course, self.book, self.db = course, book, book.db
         self.students = Students(self.db)
-        self._notebooks: dict[str, tuple[str, str]] = {}
+        self._writers: dict[str, ScoreWriter] = {}
 
     def rollback(self) -> None:
         self.db.rollback()
         self.students = Students(self.db)
 
-    def register(self, assignment: Assignment) -> tuple[str, str]:
-        """Bring an assignment's cells up to date. Return its id, and its notebook's."""
-        if assignment.name not in self._notebooks:
+    def register(self, assignment: Assignment) -> ScoreWriter:
+        """Bring an assignment's cells up to date, once."""
+        if assignment.name not in self._writers:
             homework = self.course.settings.assignments.get(assignment.name)
             notebook = register(self.book, assignment, homework)
-            self._notebooks[assignment.name] = notebook.assignment_id, notebook.id
-        return self._notebooks[assignment.name]
+            self._writers[assignment.name] = ScoreWriter(self.db, assignment, notebook)
+        return self._writers[assignment.name]
 
     def register_all(self) -> dict[str, str]:
         """Show the Formgrader every assignment. Return why any of them cannot be used."""
@@ -146,12 +146,8 @@ class Ledger:
     def save(self, record: Record, before: Record | None) -> None:
         """Commit a record with its scores. Manual marks and comments are never touched."""
         if record.outcome:
-            assignment = self.course.assignments[record.assignment]
-            submission = self.submission(record.assignment, record.student) or self._enrol(record)
-            cells = sql.select(api.BaseCell.id, api.BaseCell.name)
-            cells = cells.filter_by(notebook_id=submission.notebook_id)
-            names = {cell.id: cell.name for cell in self.db.execute(cells)}
-            write_scores(submission, names, assignment, record, before)
+            name = shown_name(self.students.meet(record.student, record.hand_in.name))
+            self.register(self.course.assignments[record.assignment]).write(record, before, name)
         self.put(record)
         self.db.commit()
 
@@ -183,32 +179,12 @@ class Ledger:
 
     def submission(self, assignment: str, student: str) -> Any:
         """Return the student's `SubmittedNotebook`, or None."""
-        _, notebook = self.register(self.course.assignments[assignment])
+        notebook = self.register(self.course.assignments[assignment]).notebook_id
         query = self.db.query(api.SubmittedNotebook).join(api.SubmittedAssignment)
         return query.filter(
             api.SubmittedNotebook.notebook_id == notebook,
             api.SubmittedAssignment.student_id == safe_name(student),
         ).one_or_none()
-
-    def _enrol(self, record: Record) -> Any:
-        student = safe_name(record.student)
-        assignment_id, notebook_id = self.register(self.course.assignments[record.assignment])
-        first, last = shown_name(self.students.meet(record.student, record.hand_in.name))
-        if self.db.get(api.Student, student) is None:
-            self.db.add(api.Student(id=student, first_name=first, last_name=last))
-        owner = {"assignment_id": assignment_id, "student_id": student}
-        parent = self.db.query(api.SubmittedAssignment).filter_by(**owner).one_or_none()
-        submission = api.SubmittedNotebook(
-            notebook_id=notebook_id, assignment=parent or api.SubmittedAssignment(**owner)
-        )
-        self.db.add(submission)
-        for cell in self.db.query(api.BaseCell).filter_by(notebook_id=notebook_id):
-            if not isinstance(cell, api.SolutionCell):
-                submission.grades.append(api.Grade(cell_id=cell.id))
-            if not isinstance(cell, api.GradeCell):
-                submission.comments.append(api.Comment(cell_id=cell.id))
-        self.db.flush()
-        return submission
 
 
 def _claim(record: Record) -> tuple[bool, bool, bool]:

@@ -200,7 +200,7 @@ class _Reader:
     def _submissions(self) -> dict[str, _Submission]:
         if self.assignment is None:
             return {}
-        _, notebook = self.ledger.register(self.assignment)
+        notebook = self.ledger.register(self.assignment).notebook_id
         handed, parent = api.SubmittedNotebook, api.SubmittedAssignment
 
         def rows(*columns: Any, table: Any = None) -> Any:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from difflib import get_close_matches
 from typing import Any
 
@@ -14,6 +15,8 @@ from autograder.gradebook.records import Student
 from autograder.gradebook.tables import STUDENTS
 from autograder.inert import safe_name, some
 from autograder.platforms import Person
+
+_NAMES = api.Student.__table__
 
 
 class Students:
@@ -26,7 +29,7 @@ class Students:
         self._all: dict[str, Student] = {}
         for student in list(STUDENTS.all(db)):
             self._index(student)
-        for row in db.query(api.Student).all():
+        for row in db.execute(_NAMES.select()).all():
             if row.id in self._by_id:
                 self._take_correction(self._by_id[row.id], row)
 
@@ -59,7 +62,7 @@ class Students:
             student.ids = list(dict.fromkeys([*student.ids, given_id]))
             if not student.name:
                 _rename(student, name)
-            row = self._db.get(api.Student, safe_name(given_id))
+            row = self._db.execute(_NAMES.select().filter_by(id=safe_name(given_id))).first()
             if row and (row.first_name or row.last_name) and row.last_name != row.id:
                 self._take_correction(student, row)
             self.save(student)
@@ -69,6 +72,7 @@ class Students:
         """Make one student of a roster's person and of those `known` to be that person."""
         free_id = person.name if person.id in self._by_id else person.id
         student, *others = known or [Student(free_id, ids=[free_id])]
+        as_it_was = deepcopy(student) if known else None
         for other in others:
             student.ids += other.ids
             student.aliases += other.aliases
@@ -80,15 +84,16 @@ class Students:
         student.aliases = [alias for alias in aliases if alias not in student.ids]
         if person.name and not student.name_is_corrected:
             _rename(student, person.name, person.first_name, person.last_name)
-        self.save(student)
+        if student != as_it_was:
+            self.save(student)
         return student
 
     def save(self, student: Student) -> None:
         self._index(student)
         STUDENTS.put(self._db, student, id=safe_name(student.id))
-        for filed_id in student.ids:
-            if row := self._db.get(api.Student, safe_name(filed_id)):
-                row.first_name, row.last_name = shown_name(student)
+        first, last = shown_name(student)
+        rows = _NAMES.update().where(_NAMES.c.id.in_([safe_name(each) for each in student.ids]))
+        self._db.execute(rows, {"first_name": first, "last_name": last})
 
     def matching(self, text: str) -> list[Student]:
         """Return those who have this id or, failing that, this whole name in either order."""

@@ -56,3 +56,13 @@ ASSIGNMENTS = Table("mfrl_assignment", AssignmentState, _key("name"))
 STUDENTS = Table("mfrl_student", Student, _key("id"))
 LOG = Table("mfrl_log", Change, sql.Column("number", sql.Integer, primary_key=True))
 FORMATS = Table("mfrl_format", int, _key("name"))
+
+
+def create_tables(engine: sql.Engine) -> None:
+    METADATA.create_all(engine)
+    if engine.name == "sqlite":
+        # Without these, finding one student's marks reads the whole course's.
+        with engine.begin() as connection:
+            for table in ("grade", "comment"):
+                index = f"CREATE INDEX IF NOT EXISTS mfrl_{table}_owner ON {table} (notebook_id)"
+                connection.execute(sql.text(index))

@@ -33,18 +33,16 @@ def test_stock_nbgrader_gives_the_same_scores_as_mfrl_grade(tmp_path):
 
 
 @pytest.mark.slow
-def test_two_students_use_the_exchange_are_graded_confined_and_get_their_own_feedback(
-    tmp_path, monkeypatch
-):
+def test_two_students_use_the_exchange_are_graded_confined_and_get_their_own_feedback(tmp_path):
     course, exchange, trophy = (tmp_path / name for name in ("course", "exchange", "trophy"))
     exchange.mkdir()
     mfrl(tmp_path, "init", "course")
 
     def nbgrader(command, user="teacher"):
-        monkeypatch.setenv("JUPYTERHUB_USER", user)  # How nbgrader knows a user on a hub.
         home = course if user == "teacher" else tmp_path / user
         home.mkdir(exist_ok=True)
         where = [f"--Exchange.root={exchange}", f"--Exchange.cache={tmp_path / 'cache' / user}"]
+        where += [] if user == "teacher" else [f"--CourseDirectory.student_id={user}"]
         return run([*NBGRADER, command, *where, "--course=course", CONTROL], home)
 
     escape = answer("control.q_learning_target") + f"\n\nMARK = open({str(trophy)!r}, 'w')"
