@@ -12,7 +12,10 @@ def write_atomically(path: Path, data: bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     try:
         partial.write_bytes(data)
-        os.replace(partial, path)
+        try:
+            os.replace(partial, path)
+        except PermissionError:  # Windows replaces no file that Excel has open.
+            raise PermissionError(f"{path} cannot be replaced. If it is open, close it.") from None
     finally:
         partial.unlink(missing_ok=True)
 

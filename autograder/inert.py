@@ -35,8 +35,3 @@ def safe_name(text: str) -> str:
     if sys.platform == "win32":
         kept = _WINDOWS_DEVICE.sub(r"_\g<0>", kept)
     return text if kept == text and 0 < len(text) <= 60 else f"{kept[:50]}-{digest(text)[:8]}"
-
-
-def encodable(text: str) -> str:
-    """Spell out what UTF-8 cannot hold, such as the bytes of a file name in another encoding."""
-    return text.encode(errors="backslashreplace").decode()

@@ -1,5 +1,6 @@
 """The files that a student has handed in, and making one of them count."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +9,12 @@ from msgspec.structs import replace
 from autograder.batch import filing
 from autograder.batch.plans import plan_for, verify
 from autograder.batch.pools import InProcess
+from autograder.batch.reading import read_with_helpers
 from autograder.batch.resubmission import chosen
 from autograder.files import digest
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.records import HandIn, Record
 from autograder.grading.grader import grade_documents
-from autograder.intake import read_document, with_helpers
 from autograder.sandbox import SandboxChoice
 
 
@@ -28,35 +29,36 @@ class Attempt:
 def attempts_of(ledger: Ledger, record: Record) -> list[Attempt]:
     """Return the student's notebooks and scripts that the course still has, earliest first."""
     course, found = ledger.course, {}
-    notebook = course.assignments[record.assignment].notebook
+    notebook = re.escape(course.assignments[record.assignment].notebook)
+    kept_name = re.compile(rf"(\w{{8}}-)?{notebook}(-\d)?\.(ipynb|py)")
     known = {attempt.content: attempt for attempt in record.attempts}
     for step in ("replaced", "submitted"):
-        for path in sorted(course.folder(step, record.student, record.assignment).glob("*")):
-            if path.suffix not in (".ipynb", ".py") or not path.is_file():
-                continue
-            content, is_current = digest(path.read_bytes()), step == "submitted"
-            if content in known:
-                found[content] = Attempt(known[content], path, is_current)
-            elif not known and notebook in path.name:
-                found[content] = Attempt(
-                    _undated(record, path, content, is_current), path, is_current
-                )
+        folder, is_current = (
+            course.folder(step, record.student, record.assignment),
+            step != "replaced",
+        )
+        for path in sorted([*folder.glob("*.ipynb"), *folder.glob("*.py")]):
+            content = "" if path.is_symlink() else digest(path.read_bytes())
+            if content in known or (content and kept_name.fullmatch(path.name)):
+                hand_in = known.get(content) or _unrecorded(record, path, content, is_current)
+                found[content] = Attempt(hand_in, path, is_current)
+    arrival = {content: number for number, content in enumerate(known)}
 
     def order(attempt: Attempt) -> tuple[float, int, int]:
         hand_in = attempt.hand_in
-        arrival = list(known).index(hand_in.content) if known else attempt.is_current
-        return hand_in.submitted.timestamp() if hand_in.submitted else 0, hand_in.file_id, arrival
+        time = hand_in.submitted.timestamp() if hand_in.submitted else 0
+        return time, hand_in.file_id, arrival.get(hand_in.content, -1)
 
     return sorted(found.values(), key=order)
 
 
-def _undated(record: Record, path: Path, content: str, is_current: bool) -> HandIn:
+def _unrecorded(record: Record, path: Path, content: str, is_current: bool) -> HandIn:
     """Describe a file that version 0.1.0 kept, without a note of when it came."""
-    facts = {"filename": path.name, "content": content, "versions": [path.name], "notes": []}
+    hand_in = replace(record.hand_in, filename=path.name, content=content, versions=[path.name])
     if is_current:
-        return replace(record.hand_in, doubts=[], **facts)
+        return replace(hand_in, notes=[], doubts=[])
     doubt = "It is not known when this attempt came. Set any penalty with --late-percent."
-    return replace(record.hand_in, submitted=None, late=False, doubts=[doubt], **facts)
+    return replace(hand_in, submitted=None, late=False, notes=[], doubts=[doubt])
 
 
 def choose_attempt(
@@ -69,7 +71,7 @@ def choose_attempt(
     folder = ledger.course.folder("submitted", record.student, record.assignment)
     others = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
     readers = {path.relative_to(folder).as_posix(): path.read_bytes for path in others}
-    document = with_helpers(read_document(data, filename), readers)
+    document = read_with_helpers(data, filename, readers)
     (outcome,) = grade_documents(plan, [document])
     record = chosen(record, attempt.hand_in)
     filing.keep_files(ledger.course, record, [(filename, data)], document.helpers)

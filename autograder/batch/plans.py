@@ -33,7 +33,12 @@ def verify(ledger: Ledger, plan: Plan, pool: InProcess) -> None:
     ((_, result),) = pool.run(grade_documents, [(name, (plan, [source]))])
     if isinstance(result, BaseException):
         raise UserError(str(result) if isinstance(result, UserError) else repr(result))
-    verdicts = (score.verdict for score in result[0].scores.values())
+    # A plain test cell may hold more points than even its author's answer earns.
+    verdicts = [
+        score.verdict
+        for test, score in result[0].scores.items()
+        if plan.assignment.tasks[test].exercise or not score.points
+    ]
     if failed := [v for v in verdicts if v.status in ("failed", "error", "limit")]:
         causes = "; ".join(f"{verdict.function}: {verdict.summary}" for verdict in failed)
         raise UserError(

@@ -1,7 +1,7 @@
 """Reading each uploaded file, once, and telling which assignment it is."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -16,6 +16,7 @@ SAME_LESSON = 0.8
 """The share of their lines above which two assignments are cut from one lesson."""
 MEMORY_BYTES = 200 * 2**20
 """Past this, the files of a run wait on disk."""
+_POSES = re.compile(r"(timestamp|submission_secret)\b.*\.txt", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Reader:
 
     def _load(self, file: File) -> None:
         data = file.upload.read()
-        document = with_helpers(read_document(data, file.upload.filename), file.upload.helpers())
+        document = read_with_helpers(data, file.upload.filename, file.upload.helpers())
         cells = tuple(self._cells.setdefault(cell, cell) for cell in document.cells)
         file.document, file.content = replace(document, cells=cells), digest(data)
         file.data = partial(self._stored, self._spool.seek(0, 2), len(data))
@@ -90,6 +91,14 @@ class Reader:
     def _stored(self, start: int, size: int) -> bytes:
         self._spool.seek(start)
         return self._spool.read(size)
+
+
+def read_with_helpers(
+    data: bytes, filename: str, others: Mapping[str, Callable[[], bytes]]
+) -> Document:
+    """Helpers are kept in `submitted/`, so none may pose as one of nbgrader's own files."""
+    allowed = {path: read for path, read in others.items() if not _POSES.match(path)}
+    return with_helpers(read_document(data, filename), allowed)
 
 
 def _recognise(file: File, assignments: Sequence[Assignment], one_of_many: bool) -> None:

@@ -1,5 +1,6 @@
 """`mfrl grade`: a class's files into the gradebook, skipping what is already there."""
 
+import errno
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -29,6 +30,9 @@ from autograder.inert import safe_name
 from autograder.intake import Unreadable
 from autograder.platforms import Roster, Upload, collect, collect_student
 from autograder.sandbox import SandboxChoice
+
+_BAD_NAME = (errno.EINVAL, errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
+"""How a disk refuses the name of a student's helper file."""
 
 
 @dataclass(frozen=True)
@@ -269,9 +273,10 @@ class _Batch:
         """Make a fault one student's problem, unless it lies with the course's storage."""
         try:
             yield
-        except (OSError, DatabaseError):
-            raise
         except Exception as error:
+            is_a_name = getattr(error, "errno", None) in _BAD_NAME
+            if isinstance(error, OSError | DatabaseError) and not is_a_name:
+                raise
             self.ledger.rollback()
             self._file_problem(name, hand_in, Problem.of(error))
 

@@ -45,9 +45,9 @@ def report(ledger: "Ledger", summary: "Summary", table: Path | None = None) -> N
     from autograder.gradebook.results import results_of
     from autograder.gradebook.table import as_csv
 
+    show(closing_summary(results_of(ledger, summary.rows), summary))
     if table:
         write_atomically(table, as_csv(results_of(ledger, summary.rows)))
-    show(closing_summary(results_of(ledger, summary.rows), summary))
     if summary.refusals:
         raise UserError("\n".join(summary.refusals))
 

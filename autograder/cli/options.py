@@ -10,11 +10,18 @@ from autograder.sandbox import SandboxChoice, resolve
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
+
+def _nearest_course() -> Path:
+    """A course that has lost `.mfrl/` is still this folder, or a new one would start inside it."""
+    has_settings = Path("course.toml").exists() and Path("nbgrader_config.py").exists()
+    return Path("." if has_settings or Path(".mfrl", "seed").exists() else "course")
+
+
 course_option = click.option(
     "--course",
     "root",
     type=click.Path(file_okay=False, path_type=Path),
-    default=lambda: Path("." if Path(".mfrl", "seed").exists() else "course"),
+    default=_nearest_course,
     help="The course folder.  [default: this folder if it is one, or else ./course]",
 )
 

@@ -160,9 +160,26 @@ def _intact(root: Path) -> Configuration:
     """Load nbgrader's configuration, and stop if a course that we have graded has lost a part."""
     nbgrader = Configuration(root.resolve())
     is_ours = _has_hooks(root) or (root / STATE).exists() or (root / backups.FOLDER).exists()
+    _refuse_if_kept_elsewhere(nbgrader)
     if is_ours and backups.has_been_graded(nbgrader):
         backups.refuse_if_settings_are_lost(nbgrader.root)
     return nbgrader
+
+
+def _refuse_if_kept_elsewhere(nbgrader: Configuration) -> None:
+    """Version 0.1.0 ignored these settings. Heeding them now would hide what it graded."""
+    root, directory = nbgrader.root, nbgrader.directory
+    is_old = (root / STATE).exists() and b'"released"' in (root / STATE).read_bytes()
+    names = ["directory_structure", "source_directory", "submitted_directory"]
+    moved = [name for name in names if getattr(directory, name) != directory.trait_defaults(name)]
+    moved += [] if nbgrader.gradebook_path == root / "gradebook.db" else ["db_url"]
+    was_graded = (root / "gradebook.db").exists() and any(root.glob("autograded/*/*/*.ipynb"))
+    if is_old and moved and was_graded:
+        raise UserError(
+            f"An earlier mfrl graded this course without heeding nbgrader's {' and '.join(moved)}. "
+            "To keep those grades, take that out of nbgrader's configuration. To grade afresh "
+            "where the configuration says, move gradebook.db out of the course."
+        )
 
 
 def _has_hooks(root: Path) -> bool:

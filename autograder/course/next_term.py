@@ -1,5 +1,6 @@
 """Starting next term's course from this one."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +10,9 @@ import tomlkit
 from autograder.course.folder import Course
 from autograder.course.sources import STATE
 from autograder.errors import UserError
-from autograder.files import write_atomically
+from autograder.files import digest, write_atomically
 from autograder.inert import safe_name
+from autograder.lesson import lesson_names
 
 _OF_ONE_TERM = ("due", "extensions", "groups")
 _JUNK = shutil.ignore_patterns(".ipynb_checkpoints", "__pycache__")
@@ -34,6 +36,7 @@ def next_term(old: Course, root: Path) -> Iterator[str]:
             shutil.copytree(path, copy, ignore=_JUNK, dirs_exist_ok=True)
         elif path.is_file():
             write_atomically(copy, path.read_bytes())
+    _remove_unedited_sources(old, root)
     undated = _copy_settings(old.root, root)
     _copy_configuration(old, root)
 
@@ -53,6 +56,15 @@ def _authored(course: Course) -> list[Path]:
     paths += [nbgrader.folder("source", ".", name) for name in nbgrader.source_names()]
     paths += root.glob("*.py")  # The configuration, and any plug-in that it names.
     return [path for path in paths if path.is_relative_to(root)]
+
+
+def _remove_unedited_sources(old: Course, root: Path) -> None:
+    """They are made afresh, so that the new term has the lessons of this version."""
+    for name, known in json.loads((old.root / STATE).read_bytes()).items():
+        source = old.nbgrader.folder("source", ".", name) / f"{name}.ipynb"
+        is_described = name in old.settings.assignments or name in lesson_names()
+        if is_described and source.exists() and digest(source.read_bytes()) == known.get("made"):
+            (root / source.relative_to(old.root)).unlink()
 
 
 def _copy_settings(old: Path, new: Path) -> list[str]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 from nbgrader import api
@@ -103,7 +104,7 @@ class Students:
             return list(by_id.values())
         words = _words(text)
         rotations = {"".join(words[k:] + words[:k]) for k in range(len(words))}
-        return [student for student in self if "".join(_words(student.name)) in rotations]
+        return [student for name in rotations for student in self._by_name.get(name, [])]
 
     def find(self, text: str) -> Student:
         """Return the one student with this id, name or part of a name."""
@@ -121,6 +122,14 @@ class Students:
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         return f"No student has the id or name {text!r}.{hint}"
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[Student]]:
+        """Made afresh after any change."""
+        named = defaultdict(list)
+        for student in self:
+            named["".join(_words(student.name))].append(student)
+        return named
+
     def _take_correction(self, student: Student, row: Any) -> None:
         """Take a name that has been typed in the Formgrader."""
         typed = row.first_name or "", row.last_name or ""
@@ -131,6 +140,7 @@ class Students:
 
     def _index(self, student: Student) -> None:
         self._all[student.id] = student
+        vars(self).pop("_by_name", None)
         for filed_id in student.ids:
             self._by_id[filed_id] = self._by_id[safe_name(filed_id)] = student
         for spelling in _spellings(student):

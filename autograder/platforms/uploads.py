@@ -57,10 +57,6 @@ class Upload(Sender):
             if file is not self._file and not file.is_zip
         }
 
-    @property
-    def attempt(self) -> int:
-        return int(self.submitted.timestamp()) if self.submitted else self.file_id
-
 
 def collect(paths: Sequence[Path], *, timezone: ZoneInfo, skip: Path | None = None) -> list[Upload]:
     """Every upload under `paths` but outside `skip`. A time with no zone is in `timezone`."""

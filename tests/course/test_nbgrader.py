@@ -56,7 +56,7 @@ def test_two_students_use_the_exchange_are_graded_confined_and_get_their_own_fee
         nbgrader("submit", user)
     nbgrader("collect")
     run([*NBGRADER, "autograde", CONTROL, "--student=ann"], course)
-    assert " 1 checked" in mfrl(course, "grade")
+    assert graded(course)[1].keys() == work.keys()
     run([*NBGRADER, "generate_feedback", CONTROL], course)
     nbgrader("release_feedback")
 

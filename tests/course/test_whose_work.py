@@ -134,6 +134,19 @@ def test_a_helper_file_is_used_kept_for_regrades_and_not_taken_for_a_version(ter
     assert term.totals() == {"a": 4}
 
 
+def test_a_helper_can_neither_set_the_time_nor_stop_the_class_by_its_name(term):
+    def using(name):
+        code = f"{RIGHT}\n\nif False:\n    open({name!r})"
+        return {"a.ipynb": term.work(**{TARGET: code}), name: "2031-01-01 00:00:00 UTC"}
+
+    hand_ins = [HandIn("1", "Sample A", using("timestamp.txt"), late=True)]
+    term.grade(download(term.folder / "a.zip", "canvas", hand_ins))
+    term.grade()
+    assert term.results()["1"].record.time is None
+    term.grade(term.download(1, "moodle", _2=using("n" * 300 + ".txt"), _3=using("fine.txt")))
+    assert term.totals()["3"] == 4
+
+
 def test_each_file_is_read_and_parsed_once(term, monkeypatch):
     calls = Counter()
 

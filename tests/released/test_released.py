@@ -17,6 +17,11 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from autograder.batch.attempts import attempts_of
+from autograder.course import Course
+from autograder.errors import UserError
+from autograder.gradebook.ledger import open_ledger
+from autograder.gradebook.results import results
 from tests.commands import graded, mfrl, rows
 
 TOTALS = {
@@ -55,6 +60,25 @@ def test_a_finished_course_regrades_to_the_same_totals(released):
     assert "Scores that changed" not in graded(released, "hw1.zip", "--workers", "1")[0]
     assert_exports_as_it_did(released)
     assert notebooks == {path: path.read_bytes() for path in notebooks}
+
+
+def test_an_edit_before_the_upgrade_holds_back_only_its_own_totals(released):
+    with (released / "course" / "exercises" / "mine.py").open("a") as module:
+        module.write("# Edited.")
+    with open_ledger(Course.open(released / "course")) as ledger:
+        assert {result.total for result in results(ledger, "extra")} == {None}
+        assert sum(result.total is not None for result in results(ledger, "hw1")) == 6
+        ann = ledger.book.find_student("ann")
+        assert (ann.first_name, ann.last_name) == ("Ann", "Sample")
+        assert not any(student.name_is_corrected for student in ledger.students)
+        assert len(attempts_of(ledger, ledger.record("hw1", "eli"))) == 2
+
+
+def test_grades_kept_where_the_configuration_does_not_say_are_not_hidden(released):
+    with (released / "course" / "nbgrader_config.py").open("a") as config:
+        config.write('c.CourseDirectory.db_url = "sqlite:///other.db"')
+    with pytest.raises(UserError, match="without heeding nbgrader's db_url"):
+        Course.open(released / "course")
 
 
 @pytest.mark.slow
