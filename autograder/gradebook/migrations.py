@@ -40,6 +40,7 @@ def _from_format_1(course: Course, db: Any) -> None:
         row = db.get(api.Student, safe_name(record.student))
         if row and not row.first_name and _letters(row.last_name or "") == _letters(name):
             row.last_name = None  # Format 1 put the whole name here; nobody typed it.
+            db.flush()
         known = students.filed_as(record.student)  # Ids that differ in case stay apart.
         students.add(known or Student(record.student), record.student, name)
 
