@@ -14,7 +14,16 @@ from scipy.sparse.linalg import spsolve
 from mfrl_utils.arguments import fraction, policy_table
 from mfrl_utils.envs.tabulation import read_table
 
-MAX_SWEEPS = 2**17
+_SWEEPS = 256
+"""Sweeps of value iteration between two exact evaluations, which cost as much as many sweeps."""
+_ROUNDING = 1e-13
+"""A gain below this share of the largest value is no improvement."""
+_STOP = -1
+"""In place of an action: collect nothing from here on."""
+_UNBOUNDED = (
+    "gamma=1 gives some state no finite optimal value, because rewards can go on for ever. "
+    "Use a smaller gamma."
+)
 
 
 def policy_values(env: gym.Env, policy: ArrayLike | None = None, *, gamma: float) -> np.ndarray:
@@ -86,55 +95,73 @@ class _Model:
         return values
 
     def optimise(self, epsilon: float) -> np.ndarray:
-        """Run value iteration, now and then testing whether the greedy policy is already best."""
-        states, actions = self.rewards.shape
-        values = np.zeros(states)
-        for sweep in range(1, MAX_SWEEPS + 1):
-            q = self.backup(values)
-            previous, values = values, _soft_max(q, epsilon)
-            if _agree(values, previous, 1e-15):
-                return values
-            if sweep >= 32 and sweep.bit_count() == 1:
-                greedy = np.full(q.shape, epsilon / actions)
-                greedy[np.arange(states), q.argmax(axis=1)] += 1 - epsilon
-                candidate = self.evaluate(greedy)
-                if np.isposinf(candidate).any():
-                    break
-                solves = np.isfinite(candidate).all() and _agree(
-                    candidate, _soft_max(self.backup(candidate), epsilon), 1e-13
-                )
-                # At γ = 1 the Bellman equation can have other solutions than the optimal one.
-                if solves and (
-                    self.gamma < 1 or _agree(candidate, values, 1e-6) or self.must_end(candidate)
-                ):
-                    return candidate
-        raise ValueError(
-            f"gamma={self.gamma} gives some state no finite optimal value, because rewards can go "
-            "on for ever. Use a smaller gamma."
-        )
+        """Run policy iteration, with sweeps of value iteration to speed each improvement.
 
-    def must_end(self, values: np.ndarray) -> bool:
-        """Say whether every policy that is greedy for `values` terminates.
-
-        If so, any endless policy loses without bound, and a solution `values` is the optimal one.
+        At γ = 1 it starts from a policy that ends, and changes an action only for a strict gain.
+        The policy can then cease to end only by finding a cycle that pays, and so has no bound.
         """
-        q = self.backup(values)
-        greedy = q >= q.max(axis=1, keepdims=True) - 1e-9 * np.abs(q).max()
-        stalls = greedy & (self.ending == 0)
+        chosen = self.ending_policy(epsilon) if self.gamma == 1 else self.rewards.argmax(axis=1)
+        tried = set()
+        while (key := chosen.tobytes()) not in tried:
+            tried.add(key)
+            policy = np.full(self.rewards.shape, epsilon / self.rewards.shape[1])
+            policy[np.arange(len(chosen)), chosen] += 1 - epsilon
+            policy[chosen == _STOP] = 0
+            values = self.evaluate(policy)
+            if not np.isfinite(values).all():
+                raise ValueError(_UNBOUNDED)
+            chosen = self.improve(chosen, values, epsilon)
+        return values
+
+    def improve(self, chosen: np.ndarray, values: np.ndarray, epsilon: float) -> np.ndarray:
+        """Return better actions than those `chosen`, given their values, or else the same ones."""
+        chosen, values = chosen.copy(), values.copy()
+        for _ in range(_SWEEPS):
+            q = self.backup(values)
+            best = _soft_max(q, epsilon)
+            better = np.flatnonzero(best - values > _ROUNDING * np.abs(values).max())
+            if not len(better):
+                break
+            chosen[better], values[better] = q[better].argmax(axis=1), best[better]
+        return chosen
+
+    def ending_policy(self, epsilon: float) -> np.ndarray:
+        """Return actions that lead towards termination, or to where no reward need ever come."""
+        states, actions = self.rewards.shape
+        free, can_end = self.free_states(epsilon), (self.ending > 0).any(axis=1)
+        if not (free | can_end).any():
+            raise ValueError(_UNBOUNDED)
+        pairs, targets = self.onward.nonzero()
+        back = sparse.csr_array(
+            (np.ones(len(pairs)), (targets, pairs // actions)), (states, states)
+        )
+        goals = np.flatnonzero(free | can_end)
+        distance = dijkstra(back, indices=goals, min_only=True, unweighted=True)
+        if np.isinf(distance).any():
+            raise ValueError(_UNBOUNDED)
+        nearer = (self.ending > 0).ravel()
+        nearer[pairs[distance[targets] < distance[pairs // actions]]] = True
+        expected = self.onward @ (distance + 1)
+        chosen = np.where(nearer, expected, np.inf).reshape(states, actions).argmin(axis=1)
+        return np.where(free, _STOP, chosen)
+
+    def free_states(self, epsilon: float) -> np.ndarray:
+        """Mark the states from which some ε-soft policy expects a reward of 0 at every step."""
+        unpaid = (1 - epsilon) * self.rewards + epsilon * self.rewards.mean(axis=1)[:, None] == 0
+        free = unpaid.any(axis=1)
         while True:
-            escapes = (self.onward @ ~stalls.any(axis=1)).reshape(q.shape) > 0
-            if not (stalls & escapes).any():
-                return not stalls.any()
-            stalls &= ~escapes
+            leaks = (self.onward @ ~free).reshape(unpaid.shape) > 0
+            if epsilon:
+                leaks = leaks.any(axis=1, keepdims=True)
+            still = free & (unpaid & ~leaks).any(axis=1)
+            if (still == free).all():
+                return free
+            free = still
 
 
 def _soft_max(q: np.ndarray, epsilon: float) -> np.ndarray:
     by_action = np.ascontiguousarray(q.T)  # NumPy reduces a short last axis slowly.
     return (1 - epsilon) * by_action.max(axis=0) + epsilon * by_action.mean(axis=0)
-
-
-def _agree(one: np.ndarray, other: np.ndarray, tolerance: float) -> bool:
-    return bool(np.abs(one - other).max() <= tolerance * np.abs(other).max())
 
 
 def _endless_states(chain: sparse.csr_array, can_end: np.ndarray) -> np.ndarray:

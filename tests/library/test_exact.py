@@ -1,5 +1,7 @@
 """The exact solvers, against independently computed values and the Bellman equations."""
 
+from itertools import product
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -8,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mfrl_utils as mfrl
-from mfrl_utils import exact
 from mfrl_utils.envs import TAXI
 from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.envs.tabulation import proven_table, read_table
@@ -135,6 +136,37 @@ def test_a_free_loop_beats_a_late_loss_though_both_solve_the_bellman_equation():
         for s in range(100)
     ]
     env = TableEnv(Table.of(transitions, np.eye(100)[0]))
-    model = exact._Model(env, 1.0)
-    assert not model.must_end(np.full(100, -1.0))
     assert not mfrl.optimal_values(env, gamma=1.0).any()
+
+
+@pytest.mark.parametrize(("gamma", "value"), [(1.0, -200.0), (0.99999, -100.0), (0.999999, -200.0)])
+def test_a_tiny_step_cost_is_weighed_against_a_large_cost_of_leaving(gamma, value):
+    env = TableEnv(Table.of([[[(1.0, 0, -0.001, False)], [(1.0, 0, -200.0, True)]]], [1.0]))
+    assert mfrl.optimal_values(env, gamma=gamma) == pytest.approx([value])
+
+
+def test_a_gain_that_a_larger_loss_must_follow_is_not_counted():
+    # Any finite horizon could wait, and take the gain at its last step.
+    rows = [[[(1.0, 0, 0.0, False)], [(1.0, 1, 1.0, False)]], [[(1.0, 1, -2.0, True)]] * 2]
+    assert mfrl.optimal_values(TableEnv(Table.of(rows, [1, 0])), gamma=1.0).tolist() == [0, -2]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.0, 0.25]))
+def test_undiscounted_optimal_values_are_those_of_the_best_of_all_policies(seed, epsilon):
+    rng = np.random.default_rng(seed)
+
+    def outcomes():
+        ends = rng.random() < 0.3  # Only the end may pay, so that no cycle gains.
+        reward = rng.choice([-3.0, 0.0, 2.0] if ends else [0.0, 0.0, -0.001])
+        return [(0.5, state, reward, ends) for state in rng.integers(3, size=2)]
+
+    env = TableEnv(Table.of([[outcomes(), outcomes()] for _ in range(3)], [1, 0, 0]))
+    policies = [
+        (1 - epsilon) * np.eye(2)[[*row]] + epsilon / 2 for row in product((0, 1), repeat=3)
+    ]
+    best = np.max([mfrl.policy_values(env, policy, gamma=1.0) for policy in policies], axis=0)
+    if np.isfinite(best).all():
+        assert mfrl.optimal_values(env, gamma=1.0, epsilon=epsilon) == pytest.approx(best)
+    else:
+        with pytest.raises(ValueError, match="no finite"):
+            mfrl.optimal_values(env, gamma=1.0, epsilon=epsilon)
