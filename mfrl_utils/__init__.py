@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # For editors and mypy. A test holds this list to the one bel
     from mfrl_utils.envs.spaces import state_index
     from mfrl_utils.envs.tabulation import tabulate
     from mfrl_utils.exact import action_values, optimal_action_values, optimal_values, policy_values
+    from mfrl_utils.plots.learning_curves import plot_returns
     from mfrl_utils.reference.batch import batch_mc, batch_td
     from mfrl_utils.reference.control import double_q_learning, expected_sarsa, q_learning, sarsa
     from mfrl_utils.reference.deep.control import deep_expected_sarsa, deep_sarsa, dqn
@@ -29,11 +30,13 @@ if TYPE_CHECKING:  # For editors and mypy. A test holds this list to the one bel
     from mfrl_utils.reference.policy_iteration import mc_control, optimistic_policy_iteration
     from mfrl_utils.reference.td_lambda import td_lambda, true_online_td_lambda
     from mfrl_utils.reference.temporal_difference import td_zero
+    from mfrl_utils.reference.tile_coding import tile_sarsa_lambda
     from mfrl_utils.reference.trace_control import (
         expected_sarsa_lambda,
         sarsa_lambda,
         watkins_q_lambda,
     )
+    from mfrl_utils.saving import load, save
 
 # Names load on first use, so that importing the package costs neither Numba nor SciPy.
 _EXPORTS = {
@@ -59,6 +62,9 @@ _EXPORTS = {
     ],
     "reference.deep.prediction": ["gradient_mc", "semi_gradient_td"],
     "reference.deep.control": ["dqn", "deep_sarsa", "deep_expected_sarsa"],
+    "reference.tile_coding": ["tile_sarsa_lambda"],
+    "saving": ["save", "load"],
+    "plots.learning_curves": ["plot_returns"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -17,6 +17,13 @@ def count(name: str, value: Any, *, least: int = 1) -> int:
     return int(value)
 
 
+def run_index(run: Any, runs: int) -> int:
+    """Return the number of one of so many runs."""
+    if count("run", run, least=0) >= runs:
+        raise ValueError(f"run must be below {runs}, not {run}.")
+    return int(run)
+
+
 def fraction(name: str, value: Any) -> float:
     """Return a number in [0, 1]."""
     if not isinstance(value, Real):

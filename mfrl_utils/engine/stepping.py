@@ -55,6 +55,12 @@ def feature_count(env: gym.Env) -> int:
     return size
 
 
+def require_same_spaces(env: gym.Env, features: int, actions: range) -> None:
+    """Refuse an environment other than of the kind that an agent was trained on."""
+    if (feature_count(env), action_range(env)) != (features, actions):
+        raise ValueError("env must have the observations and actions that were trained on.")
+
+
 def vectoriser(space: spaces.Space) -> Callable[[Any], np.ndarray]:
     """Return a function that turns an observation into a new vector, or says why it cannot."""
     size, is_box = spaces.flatdim(space), isinstance(space, spaces.Box)

@@ -26,8 +26,9 @@ def disagreement(env: Any, table: Table, steps: int) -> str | None:
     starts = table.states * table.actions
     if not hasattr(env, "initial_state_distrib"):
         del seen[starts]
+    alarm = FALSE_ALARM / (len(table.outcomes) * steps)  # For any outcome, after any tries.
     for row, counts in seen.items():
-        if problem := _misfit(counts, table.row(row).tolist(), FALSE_ALARM / len(table.outcomes)):
+        if problem := _misfit(counts, table.row(row).tolist(), alarm):
             state, action = divmod(row, table.actions)
             where = "reset" if row == starts else f"step, for action {action} in state {state},"
             return f"its {where} {problem} (states and actions count from 0)"

@@ -16,6 +16,7 @@ from mfrl_utils.engine.layers import MAX_WEIGHTS
 from mfrl_utils.engine.runs import ENDLESS, Options
 from mfrl_utils.engine.stepping import MAX_FEATURES
 from mfrl_utils.envs.tabulation import proven_table
+from mfrl_utils.reference.tile_coding import MAX_TILES
 
 ENVIRONMENTS = [name for name in gym.registry if name.startswith("mfrl/")]
 
@@ -58,4 +59,4 @@ def test_the_options_and_limits_are_the_librarys():
     assert all(row("library", f"`{option}`") for option in Options.__annotations__)
     limits = page("library").partition("## Limits")[2]
     stated = [int(figure.replace(",", "")) for figure in re.findall(r"\| (\d[\d,]*) ", limits)]
-    assert stated == [MAX_BYTES >> 30, ENDLESS, MAX_LINKS, MAX_FEATURES, MAX_WEIGHTS]
+    assert stated == [MAX_BYTES >> 30, ENDLESS, MAX_LINKS, MAX_TILES, MAX_FEATURES, MAX_WEIGHTS]

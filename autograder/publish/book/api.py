@@ -12,14 +12,21 @@ from mfrl_utils.engine.results import (
 )
 from mfrl_utils.engine.runs import Options
 from mfrl_utils.reference.deep.results import Agents, ValueNetworks
+from mfrl_utils.reference.tile_coding import TileAgents
 
 _LEARNERS = {
     PredictionResult: "State values in a table",
     ControlResult: "Action values in a table",
+    TileAgents: "Action values on tiles",
     ValueNetworks: "State values in a network",
     Agents: "Action values in a network",
 }
-_OTHERS = {"exact": "Exact values", "checks": "Checking exercises"}
+_OTHERS = {
+    "exact": "Exact values",
+    "checks": "Checking exercises",
+    "saving": "Saving and plotting results",
+    "plots": "Saving and plotting results",
+}
 _REST = "Environments, policies and schedules"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import mfrl_utils
 from mfrl_utils.checks.withheld import WITHHELD, student_files
 
-_NEED_THE_COURSE = ("reveal", "score")
+_NEED_THE_COURSE = ("reveal", "score", "save", "load")
 _EXPERIMENT = (
     "from mfrl_utils.checks.recording import replayed\n\n__getattr__ = replayed(__name__)\n"
 )

@@ -8,12 +8,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mfrl_utils.arguments import count
-from mfrl_utils.engine.layers import matrices, one_blas_thread
+from mfrl_utils.arguments import run_index
+from mfrl_utils.engine.layers import matrices, one_blas_thread, weight_count
 from mfrl_utils.engine.results import mark_diverged, value_bound
 from mfrl_utils.engine.runs import greedy_returns
-from mfrl_utils.engine.stepping import feature_count, vectoriser
-from mfrl_utils.envs.spaces import action_range
+from mfrl_utils.engine.stepping import require_same_spaces, vectoriser
 from mfrl_utils.reference.deep.agent import Timetable, deep_learner
 from mfrl_utils.reference.deep.network import initial_weights
 
@@ -45,11 +44,16 @@ class Networks:
     """Whether each run's values went over twice what the rewards allow, shape (runs,)."""
     observation_space: gym.Space = field(repr=False)
 
+    def __post_init__(self) -> None:
+        # Compiled code checks no bounds, and these may have been read from a file.
+        sound = self.sizes.dtype == np.int64 and len(self.sizes) > 1 and self.sizes.min() > 0
+        shaped = self.weights.dtype == np.float32 and self.weights.ndim == 2
+        if not (sound and shaped and self.weights.shape[1] == weight_count(self.sizes)):
+            raise ValueError("The weights do not fit the layers.")
+
     def layers(self, run: int = 0) -> list[np.ndarray]:
         """Return each layer's matrix, shape (outputs, inputs + 1). The last column is the bias."""
-        if count("run", run, least=0) >= len(self.weights):
-            raise ValueError(f"run must be below {len(self.weights)}, not {run}.")
-        return self._layers[run]
+        return self._layers[run_index(run, len(self.weights))]
 
     @cached_property
     def _layers(self) -> list[list[np.ndarray]]:
@@ -77,6 +81,11 @@ class Agents(Networks):
 
     actions: range
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sizes[-1] != len(self.actions):
+            raise ValueError("The layers do not fit the actions.")
+
     def values(self, observation: Any, run: int = 0) -> np.ndarray:
         """Return Q(s, ·), shape (actions,)."""
         return self._outputs(observation, run)
@@ -87,8 +96,7 @@ class Agents(Networks):
 
     def evaluate(self, env: gym.Env, *, episodes: int = 20, seed: int | None = None) -> np.ndarray:
         """Return each run's undiscounted returns when it acts greedily, shape (runs, episodes)."""
-        if (feature_count(env), action_range(env)) != (self.sizes[0], self.actions):
-            raise ValueError("env must have the observations and actions that were trained on.")
+        require_same_spaces(env, self.sizes[0], self.actions)
         learner = deep_learner(_NEVER_LEARNING, self.sizes, batch=1, capacity=1, n=1, gamma=1.0)
         with one_blas_thread():
             return greedy_returns(learner, env, self.weights, episodes, seed)
