@@ -57,8 +57,8 @@ def gradescope_zip(plan: Plan, python: str, minutes: int, show_scores: bool) -> 
         archive.writestr("requirements.txt", "".join(_requirements()))
         # The zip holds the very code that reads this.
         archive.writestr("plan.pickle", pickle.dumps(replace(plan, hidden=())))
-        for path, name in _package_files():
-            archive.write(path, name)
+        for path, place in _package_files():
+            archive.write(path, place)
     return buffer.getvalue()
 
 

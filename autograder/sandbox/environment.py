@@ -53,7 +53,8 @@ class Workspace:
             "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         }
         with self.log.open("wb") as log:
-            return subprocess.Popen(command, **defaults | {"stderr": log} | options)
+            defaults["stderr"] = log
+            return subprocess.Popen(command, **defaults | options)
 
     def failure(self, what: str) -> SandboxError:
         errors = self.log.read_text(encoding="utf-8", errors="replace")[-_LOG_TAIL:]

@@ -21,7 +21,6 @@ from autograder.sandbox.protocol import GREETING, Json
 from autograder.sandbox.usage import ForkedUsage, SpawnedUsage, Usage
 
 _REPORT_BYTES = 4096
-_EXIT_SECONDS = 0.1
 
 
 class Child(NamedTuple):
@@ -32,8 +31,8 @@ class Child(NamedTuple):
 class Exit(NamedTuple):
     code: int
     cpu_seconds: float = 0
-    died_first: bool = False
-    """Whether the child had ended before the launcher came to kill it."""
+    died_first: bool = True
+    """False if the child was seen to live on, with its connection closed, until it was killed."""
 
 
 class Launcher(ABC):
@@ -187,7 +186,6 @@ class SpawnLauncher(Launcher):
     def stop(self) -> Exit:
         """Kill the child if it still runs, and what can be found of the processes it started."""
         with self._process as process:
-            died_first = has_exited(process)
             with suppress(psutil.Error):
                 for descendant in psutil.Process(process.pid).children(recursive=True):
                     descendant.kill()
@@ -195,14 +193,7 @@ class SpawnLauncher(Launcher):
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()
-        return Exit(process.returncode, died_first=died_first)
-
-
-def has_exited(process: subprocess.Popen[bytes]) -> bool:
-    """A process closes its files a moment before it can be waited for, so allow for that."""
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(_EXIT_SECONDS)
-    return process.returncode is not None
+        return Exit(process.returncode)
 
 
 def socket_pair() -> tuple[socket.socket, socket.socket]:

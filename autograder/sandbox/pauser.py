@@ -25,11 +25,12 @@ class Pauser:
     def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._thread.join()
+        self._pauses.close()
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:
         self._unwatched = True
-        yield  # After an exception the child is killed, so it need not go on.
+        yield  # After an exception, `__exit__` ends the pause.
         with self._lock:
             self._unwatched = False
             self._pauses.close()

@@ -86,6 +86,22 @@ class SpawnedUsage(Usage):
         return bool(self._process.memory_info().rss - self._memory_at_start > allowance)
 
 
+class DenoUsage(SpawnedUsage):
+    """Nothing but the grader's measuring limits the memory of JavaScript's objects."""
+
+    def has_ended(self) -> bool:
+        """Never: the connection closes when the last of its messages has been relayed."""
+        return False
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        with suppress(*_ENDED):
+            self._process.suspend()
+        yield
+        with suppress(*_ENDED):
+            self._process.resume()
+
+
 class ForkedUsage(Usage):
     """The kernel limits a confined child's memory; its files are hunted down here."""
 

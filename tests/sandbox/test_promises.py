@@ -129,7 +129,8 @@ EXCESSES = {
 @pytest.mark.parametrize("excess", EXCESSES)
 def test_a_child_is_ended_for(confined, run_in, excess):
     code, limits, ending = EXCESSES[excess]
-    assert run_in(confined, f"channel.send('before')\n{code}", **limits)[0] == ending
+    ended, messages = run_in(confined, f"for n in range(99): channel.send(n)\n{code}", **limits)
+    assert (ended, messages[:99]) == (ending, list(range(99)))
 
 
 def test_files_count_against_a_limit(confined, run_in):
@@ -146,16 +147,31 @@ def test_a_child_within_every_limit_may_print_and_pass_large_values(confined):
     assert (ending, messages[1]) == ("finished", True)
 
 
-def busiest(processes):
-    return max(processes, key=lambda process: process.memory_info().rss)
+def process_of(sandbox, pid):
+    """Python in WebAssembly does not know its process's id."""
+    if sandbox.runtime == "native":
+        return psutil.Process(pid)
+    return psutil.Process(sandbox._launcher._host.process.pid)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_a_child_is_held_still_while_the_grader_is_too_busy_to_measure_it(confined):
+    def busy(pid):
+        wait_until(lambda: process_of(confined, pid).status() == psutil.STATUS_STOPPED)
+
+    request = {"code": "import os; channel.ask(os.getpid())"}
+    assert confined.run(request, Limits(), busy) == "finished"
 
 
 def test_a_kill_from_outside_is_told_from_a_crash(confined, run_in):
     def kill(pid):
-        family = psutil.Process().children(recursive=True)
-        deno = [process for process in family if process.name().startswith("deno")]
-        child = psutil.Process(pid) if confined.runtime == "native" else busiest(deno)
-        child.kill()
+        process_of(confined, pid).kill()
 
     request = {"code": "import os; channel.send(os.getpid())\nwhile True: pass"}
     assert confined.run(request, Limits(), kill) == ("crashed" if os.name == "nt" else "killed")
@@ -187,8 +203,5 @@ def test_nothing_is_left_after_the_grader_is_killed(choice, tmp_path):
         descendants = grader.children(recursive=True)
         assert descendants and any(tmp_path.iterdir())
         grader.kill()
-    deadline = time.monotonic() + 60
-    while any(map(is_running, descendants)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: not any(map(is_running, descendants)))
     assert not any(tmp_path.iterdir())

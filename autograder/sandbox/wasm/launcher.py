@@ -11,9 +11,9 @@ from pathlib import Path
 
 from autograder.sandbox import scratch
 from autograder.sandbox.environment import Workspace
-from autograder.sandbox.launchers import Child, Exit, Launcher, has_exited, socket_pair
+from autograder.sandbox.launchers import Child, Exit, Launcher, socket_pair
 from autograder.sandbox.outcomes import ConfinementUnavailable
-from autograder.sandbox.usage import SpawnedUsage
+from autograder.sandbox.usage import DenoUsage
 from autograder.sandbox.wasm import deno, image
 
 _RECORD_HEADER = struct.Struct("!BI")
@@ -72,9 +72,8 @@ class WasmLauncher(Launcher):
         assert host
         if host.is_idle:
             return Exit(0)
-        died_first = has_exited(host.process)
         self.forget()
-        return Exit(host.process.returncode, died_first=died_first)
+        return Exit(host.process.returncode)
 
     def forget(self) -> None:
         """End the process, and with it all that its children could have left."""
@@ -134,7 +133,7 @@ class _Host:
             self._write(b"+")
         if self.wait_until_ready() is None:
             return None
-        usage = SpawnedUsage(self.process.pid, self._workspace.scratch)
+        usage = DenoUsage(self.process.pid, self._workspace.scratch)
         connection, far_end = socket_pair()
         threading.Thread(target=self._relay, args=[far_end], daemon=True).start()
         return Child(connection, usage)
