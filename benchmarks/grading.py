@@ -102,7 +102,8 @@ def rows(root, full):
     one, memory, _ = ours(root / "one", 1)
     yield row("`mfrl grade`, 1 notebook into a new course", one, 1, memory)
     endless = write_class(root / "endless" / "class", s0=solved(epsilon_greedy=ENDLESS))
-    looping, memory = timed([*MFRL, "grade", "class"], endless.parent)
+    # With one worker nothing runs side by side, so the wall time is also the CPU time.
+    looping, memory = timed([*MFRL, "grade", "class", "--workers", "1"], endless.parent)
     yield row("The same, with an endless loop in `epsilon_greedy`", looping, 1, memory)
     seconds, memory, scores = ours(root / "class", CLASS)
     yield row(f"`mfrl grade`, {CLASS} notebooks", seconds, CLASS, memory)

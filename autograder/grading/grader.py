@@ -114,6 +114,8 @@ class Grader:
                 answer = work.code_answers[grade_id]
                 checked = _check(test, answer, submission, outcome)
                 outcome.scores[grade_id] = Score(checked.points, checked.verdict)
+                if checked.doubt:
+                    outcome.doubts.append(checked.doubt)
                 if checked.verdict.status != "passed":
                     self._doubt(checked, answer, document, work, outcome)
                 on_score(outcome)
@@ -135,8 +137,6 @@ class Grader:
             cause = doubts.stand_in_doubt(checked.refused)
         if cause:
             outcome.doubts.append(f"{name} lost points, but {cause}")
-        if checked.doubt:
-            outcome.doubts.append(checked.doubt)
 
     def close(self) -> None:
         self.sandbox.close()

@@ -1,5 +1,6 @@
 """An instructor's own test cell, made of `assert` statements, scored as nbgrader would."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,12 @@ from autograder.grading.attempt import Attempt, Submission
 from autograder.grading.checking import CUT_SHORT, Checked, prefix_may_help, redact
 from autograder.intake import Program
 from mfrl_utils.checks.verdict import REFERENCE, Verdict, blank
+
+_INTROSPECTION = re.compile(
+    r"\b(?:_getframe|f_back|f_locals|currentframe|inspect\.stack|gc\.get_\w+|settrace|setprofile"
+    r"|ctypes|autograder)\b"
+)
+"""Ways to reach a test that runs in the same process. This catches the idle, not the determined."""
 
 
 @dataclass
@@ -27,6 +34,9 @@ class PlainTest:
                     f"{self.name} gives {whole.points:g} if all the code above it is run. See "
                     "whether that code prepares the answer, or changes what the test uses."
                 )
+        code = "\n".join(s.source for s in program.statements if s.cell != "lesson")
+        if sliced.points and (found := _INTROSPECTION.search(code)):
+            sliced.doubt = f"The answer to {self.name} uses {found[0]}, which can reach its test."
         return sliced
 
     def _run(self, submission: Submission, program: Program, whole_prefix: bool) -> Checked:
