@@ -12,7 +12,7 @@ import sys
 import tempfile
 import tomllib
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
@@ -37,6 +37,10 @@ class RuntimeUnavailable(UserError):
     """The runtime is not on this machine, and could not be fetched."""
 
 
+class _DownloadFailed(Exception):
+    """Its message is the cause."""
+
+
 def folder() -> Path:
     """Where the runtime is kept, whether or not it is there yet."""
     cache = platformdirs.user_cache_path("mfrl") / f"pyodide-{_PINS['pyodide']['version']}"
@@ -45,12 +49,31 @@ def folder() -> Path:
 
 def fetch() -> Path:
     """Return the folder that holds `PYODIDE_FILES` and `WHEELS`, downloading what it lacks."""
-    home = folder()
-    if _missing(home):
-        home.mkdir(parents=True, exist_ok=True)
-        with FileLock(home / "download.lock"):
-            _download(home)
-    return home
+    try:
+        return _provide(folder(), PYODIDE_FILES | WHEELS, _download_runtime)
+    except _DownloadFailed as error:
+        raise RuntimeUnavailable(
+            f"Python in WebAssembly could not be fetched from npm and PyPI.\n\n{error}\n\n"
+            "Connect to the network and try again. Or run `mfrl runtime` on a connected machine, "
+            f"of any system, and copy the files of the folder that it names into {folder()}"
+        ) from None
+
+
+def fetch_npm(what: str, versions: Mapping[str, str], hashes: Mapping[str, str]) -> Path:
+    """Return a folder that holds these files of npm packages, each named "package/path"."""
+
+    def download(staging: Path, _: list[str]) -> None:
+        modules = _download_npm(what, versions, staging)
+        _copy(hashes, modules, staging)
+
+    home = folder().with_name("npm")
+    try:
+        return _provide(home, hashes, download)
+    except _DownloadFailed as error:
+        raise RuntimeUnavailable(
+            f"Could not fetch {what} from npm.\n\n{error}\n\nConnect to the network and try "
+            f"again, or copy {home} from a machine on which this command has run."
+        ) from None
 
 
 def library_files() -> Iterator[tuple[str, bytes]]:
@@ -82,35 +105,52 @@ def _is_used(name: str) -> bool:
     return not (is_unused or name.endswith("/"))
 
 
-def _missing(home: Path) -> list[str]:
-    pins = PYODIDE_FILES | WHEELS
-    return [name for name, expected in pins.items() if _sha256(home / name) != expected]
+def _missing(home: Path, hashes: Mapping[str, str]) -> list[str]:
+    return [name for name, expected in hashes.items() if _sha256(home / name) != expected]
 
 
 def _sha256(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
 
 
-def _download(home: Path) -> None:
-    missing = _missing(home)  # Another process may have fetched them while this one waited.
-    with tempfile.TemporaryDirectory(dir=home) as name:
-        staging = Path(name)
-        if any(name in PYODIDE_FILES for name in missing):
-            _download_pyodide(staging)
-        if wheels := [name for name in missing if name in WHEELS]:
-            _download_wheels(staging, wheels)
+def _provide(
+    home: Path, hashes: Mapping[str, str], download: Callable[[Path, list[str]], None]
+) -> Path:
+    """Let `download` put the missing files in a staging folder, and keep them if they are right."""
+    if not _missing(home, hashes):
+        return home
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / "download.lock"), tempfile.TemporaryDirectory(dir=home) as staging:
+        # Another process may have fetched them while this one waited.
+        if missing := _missing(home, hashes):
+            download(Path(staging), missing)
         for name in missing:
-            if _sha256(staging / name) != (PYODIDE_FILES | WHEELS)[name]:
-                raise _unavailable(f"The file {name} that came does not have its pinned hash.")
-            (staging / name).replace(home / name)
+            if _sha256(Path(staging, name)) != hashes[name]:
+                raise _DownloadFailed(f"The file {name} that came does not have its pinned hash.")
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(staging, name).replace(home / name)
+    return home
 
 
-def _download_pyodide(staging: Path) -> None:
-    package = f"npm:pyodide@{_PINS['pyodide']['version']}"
+def _download_runtime(staging: Path, missing: list[str]) -> None:
+    if any(name in PYODIDE_FILES for name in missing):
+        modules = _download_npm("Pyodide (6 MB)", {"pyodide": _PINS["pyodide"]["version"]}, staging)
+        _copy(PYODIDE_FILES, modules / "pyodide", staging)
+    if wheels := [name for name in missing if name in WHEELS]:
+        _download_wheels(staging, wheels)
+
+
+def _download_npm(what: str, versions: Mapping[str, str], staging: Path) -> Path:
+    packages = [f"npm:{name}@{version}" for name, version in versions.items()]
     options = ["--no-config", "--no-lock", "--node-modules-dir=auto"]
-    _run_client("Pyodide (6 MB)", [deno(), "cache", *options, package], staging)
-    for name in PYODIDE_FILES:
-        shutil.copyfile(staging / "node_modules" / "pyodide" / name, staging / name)
+    _run_client(what, [deno(), "cache", *options, *packages], staging)
+    return staging / "node_modules"
+
+
+def _copy(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, target / name)
 
 
 def _download_wheels(staging: Path, wheels: list[str]) -> None:
@@ -138,13 +178,6 @@ def _run_client(what: str, command: list[str], staging: Path) -> None:
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
         print("failed.", file=sys.stderr)
         timed_out = isinstance(error, subprocess.TimeoutExpired)
-        raise _unavailable("It took too long." if timed_out else str(error.stderr)[-600:]) from None
+        cause = "It took too long." if timed_out else str(error.stderr)[-600:].strip()
+        raise _DownloadFailed(cause) from None
     print("done.", file=sys.stderr)
-
-
-def _unavailable(cause: str) -> RuntimeUnavailable:
-    return RuntimeUnavailable(
-        f"Python in WebAssembly could not be fetched from npm and PyPI.\n\n{cause.strip()}\n\n"
-        "Connect to the network and try again. Or run `mfrl runtime` on a connected machine, of "
-        f"any system, and copy the files of the folder that it names into {folder()}"
-    )

@@ -37,23 +37,28 @@ def check(exercise: str) -> None:
     from IPython import get_ipython
     from IPython.display import display
 
-    namespace = sys._getframe(1).f_globals
-    judgement = _check_visible(exercise, namespace)
-    verdict = judgement.verdict
-    if verdict.status != "passed" and os.environ.get("NBGRADER_EXECUTION") == "validate":
-        raise AssertionError(Report(verdict))
-    if not verdict.inputs:
-        display(Report(verdict))
-    elif hasattr(get_ipython(), "kernel"):  # Show the verdict at once, and add to it when done.
-        shown = display(Report(verdict), display_id=True)
-        shown.update(_explained(exercise, namespace, judgement))
+    stages = reports(exercise, sys._getframe(1).f_globals)
+    first = next(stages)
+    if first.verdict.status != "passed" and os.environ.get("NBGRADER_EXECUTION") == "validate":
+        raise AssertionError(first)
+    if first.verdict.inputs and hasattr(get_ipython(), "kernel"):
+        shown = display(first, display_id=True)  # At once, to be added to when the search ends.
+        shown.update(next(stages))
     else:
-        display(_explained(exercise, namespace, judgement))
+        display(next(stages, first))
 
 
 def examine(exercise: str, namespace: dict[str, Any], seconds: float = SECONDS) -> Report:
     """Return what `check` shows of the answer in `namespace`, searching for up to `seconds`."""
     return _explained(exercise, namespace, _check_visible(exercise, namespace), seconds)
+
+
+def reports(exercise: str, namespace: dict[str, Any]) -> Iterator[Report]:
+    """Yield the verdict at once and then, if there is a failing input, again with its cause."""
+    judgement = _check_visible(exercise, namespace)
+    yield Report(judgement.verdict)
+    if judgement.verdict.inputs:
+        yield _explained(exercise, namespace, judgement)
 
 
 def failing_case(exercise: str) -> Case:

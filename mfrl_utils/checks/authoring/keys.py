@@ -74,9 +74,14 @@ def find(exercise: str) -> tuple[Exercise, list[Exercise]]:
 
 def stand_ins(exercise: str) -> dict[str, Callable[..., Any]]:
     """Return right answers to the earlier exercises, so that one mistake costs points once."""
-    if recording.PATH.exists():
-        return {}  # A hand-out has none.
-    return {earlier.name: _taking_sequences(earlier.reference) for earlier in find(exercise)[1]}
+    if not recording.PATH.exists():
+        return {spec.name: _taking_sequences(spec.reference) for spec in find(exercise)[1]}
+    # A hand-out has none. The book has recorded keys too, but may bring the lesson's source.
+    topic = exercise.partition(".")[0]
+    if not any(path.stem[3:] == topic for path in lesson_sources()):
+        return {}
+    answers = model_answers(topic)
+    return {name: _taking_sequences(answers[name]) for name in answer_key(exercise).earlier}
 
 
 def _taking_sequences(reference: Callable[..., Any]) -> Callable[..., Any]:
