@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from itertools import chain
 from pathlib import Path
 
 from msgspec import convert
@@ -25,7 +24,7 @@ def hand_in_of(files: list[File]) -> HandIn:
     """Return the stored form of one or more versions that were handed in together."""
     hand_in = convert(vars(files[0].upload), HandIn)
     if helpers := helpers_of(files):
-        hand_in.helpers = digest(*chain.from_iterable(sorted(helpers.items())))
+        hand_in.helpers = digest(*(digest(path, helpers[path]) for path in sorted(helpers)))
     hand_in.versions = [file.upload.filename for file in files]
     hand_in.content = digest(*(f.data() for f in files)) if files[1:] else files[0].content
     return hand_in

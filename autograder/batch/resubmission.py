@@ -22,7 +22,8 @@ class Decision:
 def decide(stored: Record, new: HandIn, source: Source, plan: str) -> Decision:
     """`plan` is the fingerprint of today's checks. A first hand-in has a blank `stored`."""
     if stored.outcome is None:
-        return Decision("replace", _with_new_work(stored, new))
+        was_cut_short = source == "course" and new.content == stored.hand_in.content
+        return Decision("replace", _with_new_work(stored, stored.hand_in if was_cut_short else new))
     old = stored.hand_in
     if new.content == old.content and (new.helpers == old.helpers or not is_older(new, old)):
         return _same_work(stored, new, source, plan)

@@ -18,6 +18,7 @@ from autograder.batch.pools import Arguments, InProcess
 from autograder.batch.reading import Problem, Reader
 from autograder.batch.resubmission import Source, decide, is_older
 from autograder.batch.selection import Choice, choose, common_assignments
+from autograder.course import Assignment
 from autograder.errors import UserError
 from autograder.files import write_atomically
 from autograder.gradebook.ledger import Ledger
@@ -122,7 +123,15 @@ class _Batch:
         uploads = collect(self.paths, timezone=self.course.settings.timezone, skip=self.course.root)
         broken = [] if self.request.assignment else self.course.catalogue.handed_out
         downloads = len({path.resolve() for path in self.paths})
-        return choose(reader, self._respelled(uploads), [*self.assignments, *broken], downloads)
+        assignments = [*filter(self._is_usable, [*self.assignments, *broken])]
+        return choose(reader, self._respelled(uploads), assignments, downloads)
+
+    def _is_usable(self, assignment: Assignment) -> bool:
+        try:
+            return bool(assignment.template)
+        except UserError as error:
+            self.summary.refusals.append(str(error))
+            return False
 
     def _respelled(self, uploads: list[Upload]) -> Iterator[Upload]:
         """Make one student of jdoe and JDoe, as many disks would."""
@@ -137,6 +146,8 @@ class _Batch:
         choices = []
         for assignment in self.assignments:
             folders = self.course.nbgrader.students_in("submitted", assignment.name)
+            if folders and not self._is_usable(assignment):
+                continue
             for student in filter(self.request.includes, folders):
                 uploads = self._submitted_by(student, assignment.name)
                 for choice in choose(reader, uploads, [assignment]):
@@ -208,48 +219,60 @@ class _Batch:
 
     def _take_in(self, plan: Plan, choice: Choice, hand_in: HandIn) -> Record | None:
         """Keep the files. Return the record to give an outcome to, unless its own is current."""
-        course, name = self.course, choice.assignment
-        before = self.ledger.record(name, hand_in.student)
+        course, name, student = self.course, choice.assignment, hand_in.student
+        before = self.ledger.record(name, student)
         hand_in.notes = choice.notes
         hand_in.doubts = choice.doubts + self._doubts_about_assignment(choice, before)
         source: Source = "stray" if choice.stray else "download" if self.paths else "course"
         decision = decide(before or Record(name, hand_in), hand_in, source, plan.fingerprint)
-        record = self._with_attempts(decision.record, choice, decision.action == "ignore")
+        record = structs.replace(decision.record, attempts=self._attempts(decision.record, choice))
 
-        must_grade = self.request.force or decision.action in ("regrade", "replace")
+        for file in choice.earlier + (choice.files if decision.action == "ignore" else []):
+            filing.keep_attempt(course, record, file)
         if decision.action == "ignore":
-            self.summary.notices.append(
-                f"{record.student}'s grade for {name} is kept: {decision.why_ignored}"
-            )
-        elif self.paths:
-            versions = [(file.upload.filename, file.data()) for file in choice.files]
-            # A run that was cut short may have left other work there than the gradebook knows of.
-            must_grade |= filing.keep_files(
-                course, record, versions, filing.helpers_of(choice.files)
-            )
-        elif record.hand_in.submitted not in (None, hand_in.submitted):  # An attempt was restored.
-            stamp = course.folder("submitted", record.student, name) / "timestamp.txt"
-            write_atomically(stamp, filing.timestamp(record.hand_in))
-        if decision.action != "ignore":
-            has_copy = any(course.folder("autograded", record.student, name).glob("*.ipynb"))
-            if must_grade or not has_copy:
+            notice = f"{student}'s grade for {name} is kept: {decision.why_ignored}"
+            self.summary.notices.append(notice)
+        else:
+            if decision.action == "replace" and hand_in.platform != "folder":
+                self._note_arrival(record, before)
+            files_changed = self._keep_files(record, choice)
+            has_copy = any(course.folder("autograded", student, name).glob("*.ipynb"))
+            if decision.action != "keep" or files_changed or self.request.force or not has_copy:
                 return record
-            record.folder = course.submitted_fingerprint(record.student, name)
+            record.folder = course.submitted_fingerprint(student, name)
         if record != before:
             self.ledger.save(record, before)
         return None
 
-    def _with_attempts(self, record: Record, choice: Choice, is_ignored: bool) -> Record:
-        known = {attempt.content: attempt for attempt in record.attempts}
-        for file in (*choice.earlier, *choice.files):
-            attempt = filing.hand_in_of([file])
-            if not self.paths:  # Only the record knows how it came.
-                facts = {"content": file.content, "versions": attempt.versions}
-                attempt = structs.replace(record.hand_in, notes=[], doubts=[], **facts)
-            known.setdefault(file.content, attempt)
-        for file in choice.earlier + (choice.files if is_ignored else []):
-            filing.keep_attempt(self.course, record, file)
-        return structs.replace(record, attempts=list(known.values()))
+    def _attempts(self, record: Record, choice: Choice) -> list[HandIn]:
+        found = [filing.hand_in_of([file]) for file in (*choice.earlier, *choice.files)]
+        if not self.paths:  # Only the record knows how these came, and under what names.
+            usual = structs.replace(record.hand_in, notes=[], doubts=[])
+            found = [
+                structs.replace(usual, content=file.content, filename=name, versions=[name])
+                for file, name in zip(choice.files, usual.versions)
+            ]
+        known = {attempt.content for attempt in record.attempts}
+        return record.attempts + [attempt for attempt in found if attempt.content not in known]
+
+    def _note_arrival(self, record: Record, before: Record | None) -> None:
+        """If this run is cut short, `submitted/` alone would not say that the work was late."""
+        if before and before.outcome:
+            self.ledger.put(structs.replace(before, attempts=record.attempts))
+        else:
+            problem = "Grading was cut short. Run `mfrl grade` again."
+            self.ledger.put(structs.replace(record, problem=problem, at_fault="grader"))
+        self.ledger.db.commit()
+
+    def _keep_files(self, record: Record, choice: Choice) -> bool:
+        """Say whether `submitted/` held other work, as a run that was cut short may leave it."""
+        if self.paths:
+            versions = [(file.upload.filename, file.data()) for file in choice.files]
+            return filing.keep_files(self.course, record, versions, filing.helpers_of(choice.files))
+        if record.hand_in.submitted not in (None, choice.upload.submitted):  # It was restored.
+            folder = self.course.folder("submitted", record.student, record.assignment)
+            write_atomically(folder / "timestamp.txt", filing.timestamp(record.hand_in))
+        return False
 
     def _doubts_about_assignment(self, choice: Choice, before: Record | None) -> list[str]:
         name, student = choice.assignment, choice.upload.student

@@ -1,5 +1,6 @@
 """Bringing a gradebook that an earlier version wrote up to today's format, all or nothing."""
 
+from collections import defaultdict
 from typing import Any
 
 import msgspec
@@ -29,20 +30,21 @@ def migrate(course: Course, db: Any) -> None:
 
 
 def _from_format_1(course: Course, db: Any) -> None:
-    students, columns = Students(db), RECORDS.table.c
+    columns, names = RECORDS.table.c, defaultdict(list)
     for assignment, student in db.execute(sql.select(columns.assignment, columns.student)).all():
         key = {"assignment": assignment, "student": student}
         old = db.scalar(sql.select(columns.data).filter_by(**key))
         record = _record(course, old)
         RECORDS.put(db, record, **key)
+        names[record.student] = [old["roster_name"], *names[record.student], record.hand_in.name]
 
-        name = old["roster_name"] or record.hand_in.name
-        row = db.get(api.Student, safe_name(record.student))
-        if row and not row.first_name and _letters(row.last_name or "") == _letters(name):
+    students = Students(db)
+    for student, known in names.items():  # Ids that differ only in case stay apart.
+        row = db.get(api.Student, safe_name(student))
+        if row and not row.first_name and _letters(row.last_name or "") in map(_letters, known):
             row.last_name = None  # Format 1 put the whole name here; nobody typed it.
             db.flush()
-        known = students.filed_as(record.student)  # Ids that differ in case stay apart.
-        students.add(known or Student(record.student), record.student, name)
+        students.add(Student(student), student, next(filter(None, known), ""))
 
 
 def _record(course: Course, old: dict[str, Any]) -> Record:

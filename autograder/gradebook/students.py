@@ -40,9 +40,6 @@ class Students:
     def __getitem__(self, filed_id: str) -> Student:
         return self._by_id[filed_id]
 
-    def filed_as(self, filed_id: str) -> Student | None:
-        return self._by_id.get(filed_id)
-
     def recognise(self, given_id: str, name: str = "") -> Student | None:
         """Return the student whom a hand-in is from, if its id is one of theirs in any case."""
         if given_id in self._by_id:

@@ -62,6 +62,7 @@ def test_every_file_gets_a_row_and_an_unknown_score_is_empty(tmp_path):
         assert not any("<" in student.id for student in book.students)
 
 
+@pytest.mark.slow
 def test_a_regrade_skips_what_is_unchanged_and_keeps_manual_marks(tmp_path):
     course, written = tmp_path / "course", {QUESTION: "My reasons."}
     write_class(tmp_path / "class", a=solved(**written), b=solved(**written), c=solved())

@@ -5,12 +5,14 @@ import shutil
 
 import pytest
 
+from autograder.batch import run
 from autograder.course import Course, backups
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from autograder.platforms import Person, Roster
 from tests.commands import gradebook, mark
 from tests.course.term import QUESTION, SETTINGS, SLIP, TARGET, write_private_exercise
+from tests.platforms.archives import HandIn, download
 from tests.sample_class import write_class
 
 PEOPLE = Roster((Person("101", "Birch, Bo", ("u2",)), Person("103", "Cy Cedar")))
@@ -49,6 +51,25 @@ def test_work_that_was_collected_but_not_yet_graded_holds_the_old_total_back(ter
     assert term.totals() == {"a": None}
     term.grade()
     assert term.totals() == {"a": 4}
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_late_work_is_still_late_when_a_regrade_finishes_a_run_that_was_cut_short(
+    term, monkeypatch, is_first
+):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    term.configure("late.flagged_percent = 25" + SETTINGS)
+    if not is_first:
+        term.grade(term.download(1, "canvas", _7={"a.ipynb": term.work(**{TARGET: SLIP})}))
+    late = HandIn("7", "Sample A", {"a.ipynb": term.work()}, late=True)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(run, "grade_documents", interrupt)
+        term.grade(download(term.folder / "late.zip", "canvas", [late]))
+    assert term.totals() == {"7": None}
+    term.grade()
+    assert term.totals() == {"7": 3}
 
 
 def test_an_extension_takes_any_id_or_a_name_and_a_typo_is_named(term):
