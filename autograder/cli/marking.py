@@ -46,6 +46,7 @@ def mark(
     """Mark written answers, in offline pages or in nbgrader's Formgrader.
 
     \b
+    mfrl mark ASSIGNMENT                   a page for yourself
     mfrl mark ASSIGNMENT --markers A,B,C   a page for each marker
     mfrl mark ASSIGNMENT --review          a page in which to settle reviews
     mfrl mark --import FILE...             merge what was saved from those pages
@@ -54,8 +55,9 @@ def mark(
     modes = [mode for mode in (markers is not None, review, importing) if mode]
     if len(modes) > 1:
         raise click.UsageError("Give only one of --markers, --review and --import.")
-    if not modes:
-        return _open_formgrader(root, arguments, page_options)
+    is_for_jupyter = not arguments or arguments[0].startswith("-") or ".ipynb" in arguments[0]
+    if is_for_jupyter and not modes and not any(page_options.values()):
+        return _open_formgrader(root, arguments)
     if unknown := [argument for argument in arguments if argument.startswith("-")]:
         raise click.NoSuchOption(unknown[0])
     if not arguments or (len(arguments) > 1 and not importing):
@@ -68,17 +70,14 @@ def mark(
             paths = [Path(argument) for argument in arguments]
             show(import_files(ledger, paths, "unconfined" if unconfined else sandbox))
         else:
-            show(_write_pages(ledger, root, arguments[0], markers, **page_options))
+            show(_write_pages(ledger, root, arguments[0], markers, review, **page_options))
 
 
-def _open_formgrader(root: Path, arguments: tuple[str, ...], page_options: dict[str, Any]) -> None:
+def _open_formgrader(root: Path, arguments: tuple[str, ...]) -> None:
     from autograder.course import Course
     from autograder.jupyterlab import open_jupyterlab
 
     course = Course.open(root)
-    first = arguments[0] if arguments else "-"
-    if any(page_options.values()) or not (first[:1] == "-" or (course.root / first).exists()):
-        raise click.UsageError("Add --markers A,B,C or --review. For the Formgrader, name nothing.")
     click.echo("In JupyterLab, choose Nbgrader > Formgrader, then Manual Grading.")
     open_jupyterlab(course.root, arguments)
 
@@ -88,19 +87,21 @@ def _write_pages(
     root: Path,
     name: str,
     markers: str | None,
+    review: bool,
     out: Path | None,
     split: Any,
     include_marked: bool,
 ) -> Iterator[str]:
+    from autograder.marking.marks import INSTRUCTOR
     from autograder.marking.review import write_review_page
     from autograder.marking.sharing import write_pages
 
     assignment = ledger.course.assignment(name)
     if not ledger.has_records(assignment.name):
         raise UserError(f"Nothing has been graded for {assignment.name}. Run `mfrl grade` first.")
-    if markers is None:  # Apart from the markers' pages, whose whole folder may be shared.
+    if review:  # Apart from the markers' pages, whose whole folder may be shared.
         return write_review_page(ledger, assignment, out or root / "marking")
-    names = [marker.strip() for marker in markers.split(",")]
+    names = [INSTRUCTOR] if markers is None else [name.strip() for name in markers.split(",")]
     folder = out or root / "marking" / assignment.name
     return write_pages(
         ledger, assignment, names, folder, split=split or "question", include_marked=include_marked

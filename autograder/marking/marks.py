@@ -11,6 +11,9 @@ from autograder.gradebook.results import Result, results
 from autograder.lesson.model import Task
 from autograder.marking.formats import Answer, Item, Mark, Question
 
+INSTRUCTOR = "instructor"
+"""The marker's name in a page that is written for no one else."""
+
 
 def fingerprint(*parts: bytes | str) -> str:
     return digest(*parts)[:16]

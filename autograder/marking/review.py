@@ -30,7 +30,9 @@ class Column(NamedTuple):
 
 def write_review_page(ledger: Ledger, assignment: Assignment, folder: Path) -> Iterator[str]:
     """Write the page, and yield lines that say where it is."""
-    page = Page(marks.course_key(ledger.course), assignment.name, "instructor", "review", {}, [])
+    page = Page(
+        marks.course_key(ledger.course), assignment.name, marks.INSTRUCTOR, "review", {}, []
+    )
     work = marks.submissions(ledger, assignment.name)
     waiting = {key: result for key, result in work.items() if result.status == "review"}
     for key, result in waiting.items():

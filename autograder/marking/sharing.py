@@ -55,7 +55,7 @@ def write_pages(
         questions = ", ".join(task.label or task.name for task in tasks)
         count = sum(len(card.answers) for card in cards)
         yield f"{path}: {count} answers ({len(cards)} different) to {questions or 'mark'}"
-    yield "Send each marker their page. Give the files that they save to `mfrl mark --import`."
+    yield "A page opens in any browser. Give the files saved from it to `mfrl mark --import`."
     if waiting := sum(result.status == "review" for result in work.values()):
         yield f"{waiting} in review: `mfrl mark {assignment.name} --review` writes your own page."
 

@@ -36,7 +36,8 @@ def test_only_unmarked_answers_are_shared_and_the_same_words_are_marked_once(ter
     assert [len(cards_of(page)) for page in pages] == [1, 2]
     term.mfrl("mark", "--import", *(saved_by_hand(p, {"one": {"adjustment": 1}}) for p in pages))
     assert marks_in(term) == {"a": 1, "b": 1, "c": None, "d": None, "e": 0, "f": 2}
-    assert len(cards_of(*write_pages(term, "A"))) == 2
+    term.mfrl("mark", "hw1")
+    assert len(cards_of(term.root / "marking" / "hw1" / "instructor.html")) == 2
     assert len(cards_of(*write_pages(term, "A", "--all"))) == 4
 
 
@@ -52,6 +53,12 @@ def test_answers_are_split_by_question_or_evenly(term):
     cards = [cards_of(page) for page in write_pages(term, "A,B,C", "--split", "evenly")]
     assert [len(share) for share in cards] == [2, 2, 2]
     assert len({card["id"] for share in cards for card in share}) == 6
+
+
+def test_markers_need_different_names(term):
+    grade_answers(term, a="one")
+    assert "same name" in term.mfrl("mark", "hw1", "--markers", "Ann, ann", expect=1)
+    assert "1 to 60 characters" in term.mfrl("mark", "hw1", "--markers", "Ann,", expect=1)
 
 
 def test_a_group_is_marked_once_for_all(term):
@@ -77,7 +84,7 @@ def test_like_answers_are_neighbours():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["hw1"], "Add --markers"),
+        (["--all"], "Name one assignment"),
         (["--markers", "A"], "Name one assignment"),
         (["--import"], "Name the files"),
         (["hw1", "--markers", "A", "--review"], "only one"),
