@@ -17,7 +17,7 @@ Author = Literal["student", "marker", "instructor"]
 
 MAX_TEXT = 50_000
 MAX_PICTURES = 50
-CELL_START = '<div class="prose tex2jax_ignore mathjax_ignore">'
+CELL_START = '<div class="tex2jax_ignore mathjax_ignore'
 BLANK = "*No answer was given.*"
 
 _DATA_URI = r"data:image/[a-z+.-]{1,20};base64,[A-Za-z0-9+/=]++"
@@ -93,7 +93,7 @@ def inert_html(text: str, author: Author = "student") -> str:
 def as_markdown(text: str, author: Author = "student") -> str:
     """Return `inert_html` as a Markdown cell, in which Markdown and MathJax find nothing to do."""
     one_line = "&#10;".join(inert_html(text, author).splitlines())
-    return f"{CELL_START}{one_line}</div>"
+    return f'{CELL_START} prose">{one_line}</div>'
 
 
 def without_pictures(text: str) -> str:

@@ -24,6 +24,7 @@ TOPICS = [
     "compilation",
     "cold",
     "grading",
+    "marking",
     "tutor",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"

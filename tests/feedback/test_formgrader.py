@@ -1,9 +1,15 @@
 """Marking in nbgrader's Formgrader, in real JupyterLab in Chromium."""
 
 import pytest
+from bs4 import BeautifulSoup
+from nbconvert import HTMLExporter
+from nbformat.v4 import new_markdown_cell, new_notebook
+from nbgrader.server_extensions.formgrader import handlers
 from PIL import Image
 from playwright.sync_api import expect
+from traitlets.config import Config
 
+from autograder.feedback.formgrader import show_offline
 from tests.browser import jupyterlab, needs_chromium
 from tests.commands import gradebook, graded
 from tests.feedback.test_term import QUESTION
@@ -58,3 +64,22 @@ def test_a_marker_sees_the_rubric_and_saves_a_mark_and_no_script_runs(tmp_path):
         later = book.find_submission(CONTROL, "later")
         assert later.code_score == later.max_code_score
     assert graded(tmp_path)[1].keys() == {"sample", "later"}
+
+
+def test_work_that_nbgrader_graded_itself_is_shown_in_the_same_way():
+    config = Config()
+    config.HTMLExporter.template_name = "formgrade"
+    config.HTMLExporter.extra_template_basedirs = [handlers.template_path]
+    show_offline(config)
+    picture = {"a.png": {"image/png": data_uri(Image.new("RGB", (4, 3))).partition(",")[2]}}
+    text = "<u>Look</u>: $x$ ![](attachment:a.png)"
+    answer = {"nbgrader": {"solution": True, "grade_id": "q"}}
+    cells = [new_markdown_cell(text, attachments=picture, metadata=m) for m in ({}, answer)]
+    exporter, about = HTMLExporter(config=config), {"index": 0, "total": 1}
+    html, _ = exporter.from_notebook_node(new_notebook(cells=cells), about)
+    shown = BeautifulSoup(html, "html.parser").select(".prose")
+    assert [[tag.name for tag in cell.select("u, .formula, img")] for cell in shown] == [
+        ["u", "span", "img"],
+        ["span", "img"],
+    ]
+    assert "cdnjs" not in html
