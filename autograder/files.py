@@ -1,8 +1,10 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import hashlib
+import io
 import json
 import os
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -32,3 +34,14 @@ def digest(*parts: bytes | str) -> str:
         data = part.encode(errors="replace") if isinstance(part, str) else part
         total.update(hashlib.sha256(data).digest())
     return total.hexdigest()
+
+
+def zipped(files: dict[str, bytes], folder: str = "") -> bytes:
+    """Return a zip of these files, by path, that is the same whenever it is made."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, data in files.items():
+            entry = zipfile.ZipInfo(folder + path)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

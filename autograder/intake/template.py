@@ -73,7 +73,9 @@ class Template:
             if cell.kind == "code" and tags[index].get("grade") and not tags[index].get("task")
         )
         in_handouts = [
-            (i, cell) for i, cell in enumerate(cells) if _in_handouts(source["cells"][i])
+            (i, cell)
+            for i, cell in enumerate(cells)
+            if not passage_of(source["cells"][i]).needs_the_course
         ]
         return cls(
             name,
@@ -110,11 +112,6 @@ def opening(text: str) -> str:
 def telling_lines(cells: Iterable[Cell]) -> frozenset[str]:
     lines = (line.strip() for cell in cells for line in cell.source.split("\n"))
     return frozenset(line for line in lines if len(line) >= _SHORTEST_TELLING_LINE)
-
-
-def _in_handouts(cell: dict[str, Any]) -> bool:
-    passage = passage_of(cell)
-    return passage.only != "course" and "library" not in passage.tags
 
 
 def _unique(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:

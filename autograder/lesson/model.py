@@ -33,6 +33,11 @@ class Passage:
     outputs: tuple[Mapping[str, Any], ...] = field(default=(), repr=False)
 
     @property
+    def needs_the_course(self) -> bool:
+        """Whether it uses the library, the commands or other lessons, which a hand-out lacks."""
+        return self.only == "course" or "library" in self.tags
+
+    @property
     def last_heading(self) -> str:
         """The title of the last section that starts here, if any does."""
         headings = [] if self.is_code else re.findall(r"(?m)^## (.+)", self.source)

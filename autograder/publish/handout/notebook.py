@@ -32,8 +32,7 @@ set_up("{package}")
 
 def cells_for_students(cells: Iterable[Cell]) -> list[Cell]:
     """Leave out what needs the full course: its library, its commands and its other lessons."""
-    passages = ((cell, passage_of(cell)) for cell in cells)
-    return [cell for cell, it in passages if it.only != "course" and "library" not in it.tags]
+    return [cell for cell in cells if not passage_of(cell).needs_the_course]
 
 
 def setup_code(zipped_package: bytes) -> str:

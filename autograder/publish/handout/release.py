@@ -1,10 +1,8 @@
 """`mfrl release`: record an assignment, try the hand-out, and write it."""
 
-import io
 import json
 import re
 import tempfile
-import zipfile
 from pathlib import Path
 
 import nbformat
@@ -14,7 +12,7 @@ from platformdirs import user_cache_path
 
 from autograder.course import Assignment, Course
 from autograder.errors import UserError
-from autograder.files import json_bytes, write_atomically
+from autograder.files import json_bytes, write_atomically, zipped
 from autograder.grading.grader import code_version
 from autograder.lesson.model import nbgrader_metadata
 from autograder.publish.handout.instructions import Cover, instructions
@@ -29,7 +27,7 @@ def release(course: Course, assignment: Assignment, out: Path) -> None:
     """Write the hand-out, as a zip or a notebook, once the model answers have passed in it."""
     code = solved_code(assignment)
     package = recorded_package(assignment.name, code, course.private_modules)
-    setup = setup_code(_zipped(package))
+    setup = setup_code(zipped(package))
     _rehearse(assignment.name, [setup, *code])
 
     cover = Cover.of(assignment, course.settings.homework(assignment.name))
@@ -39,7 +37,7 @@ def release(course: Course, assignment: Assignment, out: Path) -> None:
         return
     filename = f"{assignment.notebook}.ipynb"
     files = {filename: notebook, **instructions(cover, filename), **package}
-    write_atomically(out, _zipped(files, folder=f"{assignment.name}/"))
+    write_atomically(out, zipped(files, folder=f"{assignment.name}/"))
 
 
 def solved_code(assignment: Assignment) -> list[str]:
@@ -92,13 +90,3 @@ def _run(code: list[str], problem: str) -> list[str]:
         raise UserError(f"{problem}: {error}") from None
     outputs = (output for cell in notebook.cells for output in cell.outputs)
     return [output.get("data", {}).get("text/plain", "") for output in outputs]
-
-
-def _zipped(files: dict[str, bytes], folder: str = "") -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path, data in files.items():
-            entry = zipfile.ZipInfo(folder + path)  # Undated, so that releasing again repeats.
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
