@@ -35,28 +35,28 @@ def policy_values(env: gym.Env, policy: ArrayLike | None = None, *, gamma: float
     >>> policy_values(gym.make("mfrl/RandomWalk-v0", states=3), gamma=1.0)
     array([0.25, 0.5 , 0.75])
     """
-    model = _Model(env, gamma)
+    model = Model(env, gamma)
     return model.evaluate(policy_table("policy", policy, *model.rewards.shape))
 
 
 def action_values(env: gym.Env, policy: ArrayLike | None = None, *, gamma: float) -> np.ndarray:
     """Return q_π, shape (states, actions). The arguments are those of `policy_values`."""
-    model = _Model(env, gamma)
+    model = Model(env, gamma)
     return model.backup(model.evaluate(policy_table("policy", policy, *model.rewards.shape)))
 
 
 def optimal_values(env: gym.Env, *, gamma: float, epsilon: float = 0.0) -> np.ndarray:
     """Return v_*, shape (states,); with `epsilon`, the values of the best ε-soft policy."""
-    return _Model(env, gamma).optimise(fraction("epsilon", epsilon))
+    return Model(env, gamma).optimise(fraction("epsilon", epsilon))
 
 
 def optimal_action_values(env: gym.Env, *, gamma: float, epsilon: float = 0.0) -> np.ndarray:
     """Return q_*, shape (states, actions); with `epsilon`, that of the best ε-soft policy."""
-    model = _Model(env, gamma)
+    model = Model(env, gamma)
     return model.backup(model.optimise(fraction("epsilon", epsilon)))
 
 
-class _Model:
+class Model:
     """Expected rewards, and a sparse (pairs, states) matrix of the transitions that go on."""
 
     def __init__(self, env: gym.Env, gamma: float) -> None:

@@ -9,6 +9,8 @@ ROOT = _PACKAGE / "material" if (_PACKAGE / "material").is_dir() else _PACKAGE.p
 """The folder that holds `solutions/` and `notebooks/`: inside a wheel, or the checkout."""
 WELCOME = "00_welcome"
 """The notebook that a learner opens first. It is no lesson, and its source is `welcome.md`."""
+OPTIONAL = "00_foundations"
+"""The lesson that a learner may skip."""
 
 
 def lesson_names() -> list[str]:

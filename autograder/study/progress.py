@@ -9,7 +9,7 @@ from autograder.errors import UserError
 from autograder.files import digest, json_bytes, write_atomically
 from autograder.grading.grader import code_version
 from autograder.intake import Unreadable
-from autograder.lesson import lesson_names, solution_path
+from autograder.lesson import OPTIONAL, lesson_names, solution_path
 from autograder.lesson.model import Task, installed_lesson
 from autograder.sandbox import resolve
 from autograder.study.checking import check_notebook
@@ -20,7 +20,8 @@ def progress(folder: Path) -> Iterator[str]:
     """Yield the report line by line, since checking a changed lesson takes a moment."""
     if not any(any(folder.glob(f"{lesson}*.ipynb")) for lesson in lesson_names()):
         raise UserError(f"{folder} holds no lessons. `mfrl lab {folder}` puts them there.")
-    to_do = []
+    to_do: dict[str, list[str]] = {lesson: [] for lesson in lesson_names()}
+    begun = set()
     for lesson in lesson_names():
         path = working_copy(folder, lesson)
         name = path.name if path else f"{lesson}.ipynb"
@@ -28,17 +29,24 @@ def progress(folder: Path) -> Iterator[str]:
             states = _states(path, lesson)
         except Unreadable as problem:
             yield f"{name}: cannot be read. {problem}"
-            to_do.append(f"restore {name}; JupyterLab keeps a copy in .ipynb_checkpoints.")
+            to_do[lesson].append(f"restore {name}; JupyterLab keeps a copy in .ipynb_checkpoints.")
             continue
-        yield from _summary(name, states)
+        yield from _summary(f"{name} (optional)" if lesson == OPTIONAL else name, states)
+        if set(states.values()) != {"untouched"}:
+            begun.add(lesson)
         for task, state in states.items():
             if state == "failed":
-                to_do.append(
+                to_do[lesson].append(
                     f"mend {task.heading}, in {name}. `mfrl check {path}` says what is wrong."
                 )
             elif state == "untouched":
-                to_do.append(f"do {task.heading}, in {name}.")
-    yield f"\nNext: {to_do[0]}" if to_do else "\nEvery exercise passes. You have finished."
+                to_do[lesson].append(f"do {task.heading}, in {name}.")
+    # The optional lesson comes next only for a learner who has begun it, and no other.
+    skipped = to_do.pop(OPTIONAL) if begun != {OPTIONAL} else []
+    if steps := [step for lesson_steps in to_do.values() for step in lesson_steps]:
+        yield f"\nNext: {steps[0]}"
+    else:
+        yield f"\nEvery {'required ' if skipped else ''}exercise passes. You have finished."
 
 
 def _summary(name: str, states: dict[Task, str]) -> Iterator[str]:

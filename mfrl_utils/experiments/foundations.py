@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from mfrl_utils.envs.table import Table, TableEnv
-from mfrl_utils.exact import _Model, optimal_action_values, optimal_values, policy_values
+from mfrl_utils.exact import Model, optimal_action_values, optimal_values, policy_values
 
 _RICH = [[(0.5, 0, 4.0, False), (0.5, 1, 4.0, False)], [(1.0, 0, 0.0, False)]]
 _POOR = [[(1.0, 1, 1.0, False)], [(1.0, 0, 0.0, False)]]
@@ -32,7 +32,7 @@ def rounds_on_the_lake(*, sweeps: int, gamma: float, within: float = 1e-3) -> np
     A round makes the policy greedy for the table, and evaluates it with `sweeps` sweeps.
     """
     lake = gym.make("FrozenLake-v1")
-    model, best = _Model(lake, gamma), optimal_values(lake, gamma=gamma)
+    model, best = Model(lake, gamma), optimal_values(lake, gamma=gamma)
     v, states, distances = np.zeros_like(best), np.arange(len(best)), [best.max()]
     while distances[-1] > within:
         policy = model.backup(v).round(12).argmax(axis=1)  # Rounding errors must not break ties.

@@ -108,7 +108,15 @@ def test_progress_in_a_new_folder_points_to_the_first_exercise(tmp_path):
     fill(tmp_path)
     output = mfrl("progress", tmp_path).output
     assert output.count(": 0 of ") == len(lesson_names())
-    assert f"Next: do {tasks(lesson_names()[0])[0].heading}" in output
+    assert f"Next: do {find_task('1.1')[1].heading}" in output
+    assert "00_foundations.ipynb (optional): 0 of" in output
+
+
+def test_progress_follows_the_optional_lesson_until_another_is_begun(tmp_path):
+    for lesson in ("00_foundations", "01_monte_carlo"):
+        first, second, *_ = tasks(lesson)
+        answer(tmp_path, lesson, **{first.name: first.model_answer})
+        assert f"Next: do {second.heading}" in mfrl("progress", tmp_path).output
 
 
 def test_progress_follows_each_edit_and_checks_nothing_twice(tmp_path):
