@@ -38,7 +38,7 @@ def main(request: dict[str, Any], channel: "Channel") -> None:
                     break
     if observations and decide(key, observations).status in (request["status"], "passed"):
         stand_ins = {name: stand_in(name, channel) for name in request["stand_ins"]}
-        answer = Answer(key.function, namespace, stand_ins)
+        answer = Answer(key.function, namespace, stand_ins, stand_ins_are_remote=True)
         # Only its work bounds the search, so that a busy machine gives the same feedback.
         explanation = asdict(explain(key, answer, observations, math.inf))
     channel.send({"seen": vars(Observation(explanation))})

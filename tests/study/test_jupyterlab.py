@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from autograder.lesson.model import find_task
 from tests.browser import PATIENCE, jupyterlab, needs_chromium
 
-pytestmark = needs_chromium
+pytestmark = [needs_chromium, pytest.mark.slow]
 LESSON, TARGET = find_task("control.q_learning_target")
 WRONG = """def q_learning_target(
     reward: float, next_values: np.ndarray, *, gamma: float, terminated: bool
@@ -90,6 +90,9 @@ def test_a_learner_errs_reads_the_diagnosis_mends_it_and_moves_a_slider(page):
     run_in(page, answer, WRONG)
     page.keyboard.press("Shift+Enter")
     expect(check).to_contain_text("Mistake: Bootstraps after termination.")
+    expect(check).to_contain_text("Look at line 4.")
+    expect(check.locator(".jp-OutputArea-output")).to_have_count(1)
+    expect(answer.locator(".cm-lineNumbers")).to_contain_text("4")
     run_in(page, answer, TARGET.model_answer)
     page.keyboard.press("Shift+Enter")
     expect(check).to_contain_text("✓ q_learning_target: passed")

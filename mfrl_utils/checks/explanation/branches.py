@@ -31,6 +31,7 @@ class Choices:
     def __init__(self) -> None:
         self.reversed: frozenset[int] = frozenset()
         self.turns = 0
+        self.hook = {CHOOSE: self}
 
     def __call__(self, decision: object) -> bool:
         self.turns += 1

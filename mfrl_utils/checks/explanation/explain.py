@@ -1,6 +1,7 @@
 """From a failed verdict to its explanation. All code that runs here is a private copy."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -63,6 +64,8 @@ class Failure:
         raised = cause or exceptions.raised_at(seen, self.listing)
         if raised and not told.clues and seen.error != "MisusedEnvError":
             told.clues = [Clue(raised, Slip.UNKNOWN.value)]
+        if not (told.clues or self.verdict.diagnosis) and (unread := self._unread_arguments()):
+            told.hints.append(f"Your function never uses {' or '.join(unread)}.")
         return told
 
     def smallest_case(self) -> Trial:
@@ -114,21 +117,27 @@ class Failure:
             told.wrong_update = first_wrong_update(trial, seen, tables)
 
     def _clues(self) -> list[Clue]:
-        search = Search(self.runner, self.key, fixed=self.key.earlier)
-        if repair := search.repair(self.listing, single=bool(self.verdict.diagnosis)):
-            return self._clues_from(repair)
+        search = Search(self.runner, self.key, self.listing, fixed=self.key.earlier)
+        if self.verdict.diagnosis:  # That says enough already, so only a sure line is added.
+            repair = search.single_edit()
+            is_sure = repair and repair.is_unique and repair.edits[0].slip != Slip.MISSING
+            return _clues_from(repair) if repair and is_sure else []
+        if repair := search.repair():
+            return _clues_from(repair)
         outcomes = [outcome for outcome in self.outcomes if outcome[0].is_exact]
-        if search.code and not self.failures[0][1].error and not self.verdict.diagnosis:
-            place = only_suspect(search.code, outcomes)
-            return [Clue(place, Slip.UNKNOWN.value)] if place else []
-        return []
+        place = None if self.failures[0][1].error else only_suspect(search.code, outcomes)
+        return [Clue(place, Slip.UNKNOWN.value)] if place else []
 
-    def _clues_from(self, repair: Repair) -> list[Clue]:
-        edits = repair.edits
-        if self.verdict.diagnosis:  # It says enough already, so a doubtful line is not added.
-            edits = [edit for edit in edits if repair.is_unique and edit.slip != Slip.MISSING]
-        by_place = {edit.place: Clue(edit.place, edit.slip.value) for edit in reversed(edits)}
-        return sorted(by_place.values(), key=lambda clue: clue.place.number)
+    def _unread_arguments(self) -> list[str]:
+        words = re.findall(r"\w+", listing.source(self.listing))
+        return [
+            f"`{name}`" for name in self.failures[0][0].call.arguments if words.count(name) == 1
+        ]
+
+
+def _clues_from(repair: Repair) -> list[Clue]:
+    by_place = {edit.place: Clue(edit.place, edit.slip.value) for edit in reversed(repair.edits)}
+    return sorted(by_place.values(), key=lambda clue: clue.place.number)
 
 
 def explain(

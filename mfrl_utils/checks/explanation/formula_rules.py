@@ -182,6 +182,13 @@ def condition_with_another_flag(site: Site) -> Texts:
                 yield f"{site.text} {word} {flag}"
 
 
+@RULES.add(Slip.FACTOR, 1.95, Kind.NUMERIC)
+def unread_value_as_factor(site: Site) -> Texts:
+    if is_term(site) or isinstance(site.node, ast.Constant):
+        for value in site.scope.unread:
+            yield from (f"{site.text} * {value}", f"{site.text} / {value}")
+
+
 @RULES.add(Slip.FACTOR, 2.0, _REAL)
 def missing_factor(site: Site) -> Texts:
     if is_term(site):

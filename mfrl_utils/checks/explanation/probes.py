@@ -36,11 +36,11 @@ def add_probes(key: Key, right: Callable[..., Any], expect: Expectation) -> None
     """Give a key of visible cases what its explanations need. `right` is a right answer."""
     exact = [trial for trial in key.trials if trial.is_exact]
     parts = [[trial for trial in exact if trial.part == part] for part in key.parts]
-    spread = [trial for trials in parts for trial in _spread(trials, _SHORTENED_PER_PART)]
-    key.shorter = sorted(_variants(spread, _shortenings, expect), key=lambda t: size(t.call))
+    shortened = [trial for trials in parts for trial in spread(trials, _SHORTENED_PER_PART)]
+    key.shorter = sorted(_variants(shortened, _shortenings, expect), key=lambda t: size(t.call))
     # The very largest cases of a part are often copies with extreme rates.
-    middling = [trial for trials in parts for trial in _spread(trials, 4)[1:3]]
-    key.simpler = _variants(middling, _simplifications, expect)
+    modest = [trial for trials in parts for trial in spread(trials, 4)[:3]]
+    key.simpler = _variants(modest, _simplifications, expect)
     for trial in exact + key.shorter:
         trial.tables = tables_after_each_step(right, trial.call)
 
@@ -77,7 +77,7 @@ def _first_episodes(arguments: dict[str, Any], count: int, steps: int | None = N
     return {name: replace(script, episodes=episodes, taken=[]), "episodes": count}
 
 
-def _spread(trials: list[Trial], count: int) -> list[Trial]:
+def spread(trials: list[Trial], count: int) -> list[Trial]:
     """Return up to `count` trials, evenly spaced from the first to the last."""
     picks = np.unique(np.linspace(0, len(trials) - 1, min(count, len(trials))).round())
     return [trials[int(k)] for k in picks]

@@ -1,18 +1,25 @@
 """Finding the faulty lines, by trying small edits of the student's code on the visible cases.
 
-1. Single edits, likeliest first, until one passes.
+The stages run in this order, each with a share of the work, until one finds a repair:
+
+1. Single edits of the first two tiers.
 2. Freed decisions (`branches`), for a condition that no small edit mends.
-3. Two edits. Those that get more entries right are leads, and each is searched in turn.
-4. Failing that, a lead that mends a whole part, or one of several outputs, and breaks nothing.
+3. Leads: edits that get more entries right. Each is searched for a second edit.
+4. Single edits of the third tier.
+5. Any other pair of likely edits.
+
+Failing those, a lead counts if it mends many cases, or one of several outputs, and spoils none.
 """
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mfrl_utils.checks.explanation import array_rules, branches, formula_rules, statement_rules
 from mfrl_utils.checks.explanation.edits import Edit
 from mfrl_utils.checks.explanation.listing import Listing
+from mfrl_utils.checks.explanation.probes import spread
 from mfrl_utils.checks.explanation.rules import Rule, edits
 from mfrl_utils.checks.explanation.runner import MAX_TICKS, Function, OutOfWork, Runner
 from mfrl_utils.checks.explanation.sites import Code
@@ -22,12 +29,20 @@ from mfrl_utils.checks.verdict import Key, Trial
 
 WORK = 3_200_000
 """In the runner's units. `python -m benchmarks tutor` shows what this takes in seconds."""
-_SHARE_FOR_SINGLE_EDITS, _SHARE_FOR_BRANCHES, _SHARE_FOR_LEADS = 0.55, 0.1, 0.2
-_EDIT_WORK, _SITE_WORK = 25, 8
+_EDIT_WORK, _SITE_AND_RULE_WORK = 20, 1
+
 _RULES = formula_rules.RULES + array_rules.RULES + statement_rules.RULES
-_TIERS = [[rule for rule in _RULES if int(rule.cost) == tier] for tier in (1, 2, 3)]
-_PROBES_FOR_PROGRESS, _LEADS_CHECKED, _LEADS_SEARCHED_WIDELY = 12, 25, 3
-_RIVAL_MARGIN = 0.15
+_FIRST, _SECOND, _THIRD = ([r for r in _RULES if int(r.cost) == tier] for tier in (1, 2, 3))
+_HELPER_COST, _RIVAL_MARGIN = 0.3, 0.15
+"""A helper is less often at fault than the answer. Edits this near in cost are equally likely."""
+_PROBES_TO_SIFT, _PROBES_TO_RANK, _TRIALS_TO_SURVEY_AGAIN = 8, 30, 4
+_LEADS_RANKED, _LEADS_FOLLOWED = 20, 3
+_FEWEST_MENDED, _SHARE_MENDED = 2, 0.2
+
+
+class Variant(NamedTuple):
+    edit: Edit
+    function: Function
 
 
 @dataclass
@@ -35,185 +50,176 @@ class Repair:
     edits: list[Edit]
     is_unique: bool = True
     """False if an edit of another line, about as likely, does as well."""
-    function: Function | None = None
-    """The mended function, if it passes. It is for checking with, and is never shown."""
 
 
 @dataclass
-class _Suspect:
+class _Subject:
     """A wrong function, and what has been learned by editing it."""
 
     code: Code
     function: Function
     failing: list[Trial]
     """The exact trials on which its values are wrong."""
-    changers: list[tuple[Edit, Function]] = field(default_factory=list)
+    near_misses: list[Variant] = field(default_factory=list)
     """The edits that did not pass, but changed a wrong result without raising."""
 
 
 class Search:
-    def __init__(self, runner: Runner, key: Key, fixed: Collection[str]) -> None:
+    def __init__(self, runner: Runner, key: Key, listing: Listing, fixed: Collection[str]) -> None:
         """The functions named in `fixed` are run but not edited."""
-        self.runner, self.key, self.fixed = runner, key, fixed
-        self.tests = Tests(runner, key.trials)
+        self._runner, self._key, self._fixed = runner, key, fixed
+        self._tests = Tests(runner, key.trials)
         self._end = runner.work + WORK
-        self.code: Code | None = None
-        """The student's own code, once it has been surveyed."""
+        self._subject = self._examine(listing, self._tests.exact or key.trials)
+        self._leads: list[Variant] = []
+        self._partial: Repair | None = None
+        self.code = self._subject.code
 
-    def repair(self, listing: Listing, *, single: bool = False) -> Repair | None:
-        """Look for a repair: with `single`, for just one edit."""
-        suspect, leads = None, []
-        with self._budget(_SHARE_FOR_SINGLE_EDITS):
-            if suspect := self._suspect(listing):
-                self.code = suspect.code
-                if repair := self._single(suspect, _TIERS):
-                    return repair
-        if single or not suspect:
-            return None
-        with self._budget(_SHARE_FOR_BRANCHES):
-            if repair := self._branch(suspect):
-                return repair
-        gains: list[tuple[float, Edit, Function]] = []
-        with self._budget(_SHARE_FOR_LEADS):
-            gains.extend(self._gains(suspect))
-        with self._budget(1):
-            leads = self._leads(suspect, gains)
-        partial = None
-        with self._budget(1):
-            partial = self._partial(suspect, leads)
-            if repair := self._second(suspect, leads):
-                return repair
-        return partial
+    def single_edit(self) -> Repair | None:
+        return self._stage(0.5, lambda: self._single(self._subject, _FIRST, _SECOND))
 
-    @contextmanager
-    def _budget(self, share: float) -> Iterator[None]:
-        self.runner.work_limit = min(self._end, self.runner.work + share * WORK)
+    def repair(self) -> Repair | None:
+        subject = self._subject
+        return (
+            self.single_edit()
+            or self._stage(0.1, lambda: self._freed_decision(subject))
+            or self._stage(0.3, self._find_leads)
+            or self._stage(0.6, lambda: self._second_edit(self._leads, _FIRST, _SECOND, _THIRD))
+            or self._stage(1, lambda: self._single(subject, _THIRD))
+            or self._stage(1, lambda: self._second_edit(_by_cost(subject.near_misses), _FIRST))
+            or self._partial
+        )
+
+    def _stage(self, share: float, search: Callable[[], Repair | None]) -> Repair | None:
+        self._runner.work_limit = min(self._end, self._runner.work + share * WORK)
         with suppress(OutOfWork):
-            yield
+            return search()
+        return None
 
-    def _suspect(self, listing: Listing) -> _Suspect | None:
-        function = self.runner.function(listing)
-        if not function:
-            return None
-        self.runner.tick_limit = MAX_TICKS // 10
-        trials = self.tests.exact or self.key.trials
-        found = survey(self.runner, listing, [trial.call for trial in trials])
-        failing = [t for t in self.tests.exact if self.tests.share(function, t) < 1]
-        self.runner.tick_limit = 3 * found.most_ticks
+    def _examine(self, listing: Listing, surveyed: list[Trial]) -> _Subject:
+        function = self._runner.function(listing)
+        assert function, "Only listings that have been compiled before are examined."
+        self._runner.tick_limit = MAX_TICKS // 10
+        found = survey(self._runner, listing, [trial.call for trial in surveyed])
+        self._runner.tick_limit = 3 * found.most_ticks
+        failing = [t for t in self._tests.exact if self._tests.share(function, t) < 1]
         # A line without an expression, such as `break`, leaves no trace of having run.
         ran = set().union(*found.lines_run)
         editable = {
             k
             for k, line in enumerate(listing)
-            if line.place().function not in self.fixed
+            if line.place().function not in self._fixed
             and (k in ran or line.text in ("break", "continue") or line.text.endswith(":"))
         }
-        return _Suspect(Code(listing, found, editable), function, failing)
+        return _Subject(Code(listing, found, editable), function, failing)
 
-    def _edits(self, suspect: _Suspect, rules: list[Rule]) -> list[Edit]:
-        self.runner.spend(_SITE_WORK * len(suspect.code.sites) * len(rules) / 4)
-        made = list(edits(rules, suspect.code))
-        self.runner.spend(_EDIT_WORK * len(made))
-        return made
+    def _variants(self, subject: _Subject, rules: list[Rule], **hooks: object) -> Iterable[Variant]:
+        self._runner.spend(_SITE_AND_RULE_WORK * len(subject.code.sites) * len(rules))
+        made = list(edits(rules, subject.code))
+        self._runner.spend(_EDIT_WORK * len(made))
+        return map(Variant._make, self._runner.variants(subject.code.listing, made, **hooks))
 
-    def _single(self, suspect: _Suspect, tiers: list[list[Rule]]) -> Repair | None:
-        first = suspect.failing[0] if suspect.failing else None
-        before = first and self.runner.run(suspect.function, first.call)
+    def _single(self, subject: _Subject, *tiers: list[Rule]) -> Repair | None:
+        first = next(iter(subject.failing), None)
+        before = first and self._runner.run(subject.function, first.call)
+
+        def passes(variant: Variant) -> bool:
+            seen = first and self._runner.run(variant.function, first.call)
+            if first and seen and share_right(first, seen) < 1:
+                if not seen.error and seen != before:
+                    subject.near_misses.append(variant)
+                return False
+            if self._tests.passes(variant.function):
+                return True
+            if first:
+                subject.near_misses.insert(0, variant)
+            return False
+
         for rules in tiers:
-            passing: list[tuple[Edit, Function]] = []
-            try:
-                made = self._edits(suspect, rules)
-                for edit, function in self.runner.variants(suspect.code.listing, made):
-                    if any(_outranks(other, edit) for other, _ in passing):
-                        continue
-                    seen = first and self.runner.run(function, first.call)
-                    if first and seen and share_right(first, seen) < 1:
-                        if not seen.error and seen != before:
-                            suspect.changers.append((edit, function))
-                    elif self.tests.has_right_values(function) and self.tests.passes(function):
-                        passing.append((edit, function))
-                    elif first:
-                        suspect.changers.insert(0, (edit, function))
-            except OutOfWork:
-                if not passing:
-                    raise
+            passing: list[Edit] = []
+            with suppress(OutOfWork):
+                for variant in self._variants(subject, rules):
+                    if not any(_outranks(e, variant.edit) for e in passing) and passes(variant):
+                        passing.append(variant.edit)
             if passing:
                 return self._likeliest(passing)
         return None
 
-    def _likeliest(self, passing: list[tuple[Edit, Function]]) -> Repair:
+    def _likeliest(self, passing: list[Edit]) -> Repair:
         def cost(edit: Edit) -> float:
-            """A helper is less often at fault than the answer, and a later line more often."""
-            in_helper = edit.place.function != self.key.function
-            return edit.cost + (0.3 if in_helper else 0) - 0.0001 * edit.place.number
+            return edit.cost + (0 if edit.place.function == self._key.function else _HELPER_COST)
 
-        best, function = min(passing, key=lambda pair: cost(pair[0]))
-        rivals = [edit for edit, _ in passing if cost(edit) < cost(best) + _RIVAL_MARGIN]
-        return Repair([best], all(edit.place == best.place for edit in rivals), function)
+        best = min(passing, key=lambda edit: (cost(edit), -edit.place.number))
+        rivals = [edit for edit in passing if cost(edit) < cost(best) + _RIVAL_MARGIN]
+        return Repair([best], all(edit.place == best.place for edit in rivals))
 
-    def _branch(self, suspect: _Suspect) -> Repair | None:
-        if not suspect.failing:
+    def _freed_decision(self, subject: _Subject) -> Repair | None:
+        if not subject.failing:
             return None
-        choices, made = branches.Choices(), self._edits(suspect, branches.RULES)
-        variants = self.runner.variants(suspect.code.listing, made, **{branches.CHOOSE: choices})
+        choices = branches.Choices()
         passing = [
-            (edit, function)
-            for edit, function in variants
-            if branches.can_be_right(function, choices, self.tests, suspect.failing)
+            edit
+            for edit, function in self._variants(subject, branches.RULES, **choices.hook)
+            if branches.can_be_right(function, choices, self._tests, subject.failing)
         ]
-        if not passing:
-            return None
-        repair = self._likeliest(passing)
-        return Repair(repair.edits, repair.is_unique)
+        return self._likeliest(passing) if passing else None
 
-    def _gains(self, suspect: _Suspect) -> Iterator[tuple[float, Edit, Function]]:
-        """Yield how much each edit mends on a sample of the cases and probes that fail."""
-        probes = suspect.failing + self.key.shorter + self.key.simpler
-        wrong = [(t, share) for t in probes if (share := self.tests.share(suspect.function, t)) < 1]
-        sample = wrong[:: 1 + len(wrong) // _PROBES_FOR_PROGRESS]
-        for edit, function in suspect.changers:
-            gain = sum(self.tests.share(function, trial) - share for trial, share in sample)
-            yield gain / len(sample), edit, function
+    def _find_leads(self) -> None:
+        """Sift all near misses on a few failing probes, then rank the best on many."""
+        subject, tests = self._subject, self._tests
+        probes = spread(self._key.shorter + self._key.simpler, 2 * _PROBES_TO_RANK)
+        wrong = [t for t in subject.failing + probes if tests.share(subject.function, t) < 1]
+        limit = self._runner.work_limit
+        self._runner.work_limit -= 0.07 * WORK  # Keep enough to rank those that were sifted.
+        sifted = self._by_gain(subject.near_misses, spread(wrong, _PROBES_TO_SIFT))
+        self._runner.work_limit = limit
+        many = spread(tests.exact + probes, _PROBES_TO_RANK)
+        self._leads = self._by_gain(sifted[:_LEADS_RANKED], many)[:_LEADS_FOLLOWED]
+        for edit, function in self._leads[:1]:
+            # The probes alone would favour an edit that suits just their special values.
+            if self._mends_much(function, tests.exact) and self._mends_much(function, probes):
+                self._partial = Repair([edit], is_unique=False)
 
-    def _leads(
-        self, suspect: _Suspect, gains: list[tuple[float, Edit, Function]]
-    ) -> list[tuple[Edit, Function]]:
-        """Rank the most promising edits by all cases and probes, where a loss counts double."""
-        probes = self.tests.exact + (self.key.shorter + self.key.simpler)[::2]
-        before = [self.tests.share(suspect.function, trial) for trial in probes]
-        gains.sort(key=lambda gain: (-round(gain[0], 6), gain[1].cost))
-        ranked = {}
-        for gain, edit, function in gains[:_LEADS_CHECKED]:
-            if gain > 0:
-                after = tuple(self.tests.share(function, trial) for trial in probes)
-                changes = [new - old for old, new in zip(before, after)]
-                score = sum(change if change > 0 else 2 * change for change in changes)
-                ranked.setdefault(
-                    (after, edit.place), (-round(score, 6), edit.cost, edit, function)
-                )
-        best = sorted(ranked.values(), key=lambda entry: entry[:2])
-        return [(edit, function) for score, _, edit, function in best if score < 0]
+    def _by_gain(self, variants: list[Variant], trials: list[Trial]) -> list[Variant]:
+        """Return those that get more right, best first. What an edit spoils counts double."""
 
-    def _second(self, suspect: _Suspect, leads: list[tuple[Edit, Function]]) -> Repair | None:
-        others = sorted(suspect.changers, key=lambda pair: pair[0].cost)
-        for k, (lead, _) in enumerate(leads + others):
-            tiers = _TIERS[:2] if k < min(len(leads), _LEADS_SEARCHED_WIDELY) else _TIERS[:1]
-            mended = self._suspect(lead.applied(suspect.code.listing))
-            if mended and (repair := self._single(mended, tiers) or self._branch(mended)):
-                return Repair([lead, *repair.edits], repair.is_unique, repair.function)
+        def merits(function: Function) -> list[float]:
+            # Even an edit that does nothing gets some entries right, so whole cases count most.
+            shares = (self._tests.share(function, trial) for trial in trials)
+            return [share if share == 1 else share / 5 for share in shares]
+
+        before, gains = merits(self._subject.function), []
+        with suppress(OutOfWork):
+            for variant in variants:
+                changes = [new - old for old, new in zip(before, merits(variant.function))]
+                gains.append((round(sum(c if c > 0 else 2 * c for c in changes), 6), variant))
+        gains.sort(key=lambda pair: (-pair[0], pair[1].edit.cost))
+        return [variant for gain, variant in gains if gain > 0]
+
+    def _mends_much(self, function: Function, trials: list[Trial]) -> bool:
+        """Say whether it mends a good share of the wrong outputs, and spoils none."""
+        before, after = (
+            [right for trial in trials for right in self._tests.outputs_right(f, trial)]
+            for f in (self._subject.function, function)
+        )
+        changes = list(zip(before, after))
+        needed = max(_FEWEST_MENDED, _SHARE_MENDED * before.count(False))
+        return (True, False) not in changes and changes.count((False, True)) >= needed
+
+    def _second_edit(self, leads: list[Variant], *tiers: list[Rule]) -> Repair | None:
+        surveyed = spread(self._tests.exact, _TRIALS_TO_SURVEY_AGAIN)
+        for lead, _ in leads:
+            mended = self._examine(lead.applied(self.code.listing), surveyed)
+            if repair := self._single(mended, *tiers) or self._freed_decision(mended):
+                return Repair([lead, *repair.edits], repair.is_unique)
         return None
 
-    def _partial(self, suspect: _Suspect, leads: list[tuple[Edit, Function]]) -> Repair | None:
-        before = [self.tests.share(suspect.function, trial) for trial in self.tests.exact]
-        for edit, function in leads[:1]:
-            after = [self.tests.share(function, trial) for trial in self.tests.exact]
-            mended = sum(old < 1 == new for old, new in zip(before, after))
-            if mended and all(new >= old for old, new in zip(before, after)):
-                return Repair([edit], is_unique=False)
-        return None
+
+def _by_cost(variants: list[Variant]) -> list[Variant]:
+    return sorted(variants, key=lambda variant: variant.edit.cost)
 
 
 def _outranks(passing: Edit, edit: Edit) -> bool:
     """Say whether an edit need not be tried, since it could not change what is reported."""
-    same_line = passing.place == edit.place
-    return edit.cost >= passing.cost + (0 if same_line else 0.3 + _RIVAL_MARGIN)
+    margin = 0 if passing.place == edit.place else _HELPER_COST + _RIVAL_MARGIN
+    return edit.cost >= passing.cost + margin

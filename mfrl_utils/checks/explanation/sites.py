@@ -12,7 +12,10 @@ from mfrl_utils.checks.explanation.survey import Kind, Survey
 
 _UNEDITED = (ast.JoinedStr, ast.arguments, ast.Raise, ast.Import, ast.ImportFrom, ast.pattern)
 _ATOMS = (ast.Name, ast.Subscript, ast.Call, ast.Attribute, ast.List)
-_SLIPS_OF_A_VALUE = (Slip.NAME, Slip.OFF_BY_ONE, Slip.SHAPE, Slip.SIGN, Slip.TYPE)
+_SLIPS_OF_A_VALUE = {
+    *(Slip.NAME, Slip.OFF_BY_ONE, Slip.SHAPE, Slip.SIGN),
+    *(Slip.TYPE, Slip.CONDITION, Slip.FUNCTION),
+}
 """Mending these where a value is used shows that it was wrong where it was made."""
 
 
@@ -65,6 +68,21 @@ class Scope:
     def entries(self, kind: Kind) -> list[str]:
         """Return every row of this kind, indexed by every whole number."""
         return [f"{row}[{index}]" for row in self.names(kind) for index in self.names(Kind.INT)]
+
+    @cached_property
+    def unread(self) -> list[str]:
+        """Return the numbers that the code never reads, and such tables under each index in use."""
+        sites = self.code.sites
+        read = {site.text for site in sites if site.kind}
+        indices = [
+            site.of(site.node.slice)
+            for site in sites
+            if isinstance(site.node, ast.Subscript) and site.names_read <= {*self.locals}
+        ]
+        names = [name for name in self.names(Kind.NUMERIC) if name not in read]
+        tables = [name for name in names if self.code.survey.kind(name) & Kind.ARRAY]
+        indices = list(dict.fromkeys(indices + self.names(Kind.INT | Kind.INTS)))
+        return names + [f"{table}[{index}]" for table in tables for index in indices]
 
     @cached_property
     def _phrases(self) -> dict[str, Kind]:

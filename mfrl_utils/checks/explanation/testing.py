@@ -1,5 +1,6 @@
 """Testing edited functions on the visible cases: whether they pass, and how near they come."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -54,20 +55,31 @@ class Tests:
     def share(self, function: Function, trial: Trial) -> float:
         return share_right(trial, self.runner.run(function, trial.call))
 
-    def has_right_values(self, function: Function) -> bool:
-        return _all_pass(self._quick, lambda trial: self.share(function, trial) == 1)
+    def outputs_right(self, function: Function, trial: Trial) -> list[bool]:
+        """Say whether the result is right or, if it is a tuple, whether each item is."""
+        assert trial.expected
+        expected, seen = trial.expected.value, self.runner.run(function, trial.call)
+        if not isinstance(expected, tuple):
+            return [share_right(trial, seen) == 1]
+        if not isinstance(seen.value, list) or len(seen.value) != len(expected):
+            return [False] * len(expected)
+        return [_share(*pair) == 1 for pair in zip(expected, seen.value)]
 
     def passes(self, function: Function) -> bool:
-        """Say whether the check itself would pass the function."""
-        return _all_pass(self._full, lambda trial: not self.fails(function, trial))
+        """Say whether the check itself would pass the function. Quick runs come first."""
 
-    def fails(self, function: Function, trial: Trial) -> bool:
-        seen = self.runner.observe(function, trial.call)
-        self.runner.spend(3 * TICK_WORK * len(seen.actions))
-        return fault(trial, seen) is not None
+        def is_right(trial: Trial) -> bool:
+            return self.share(function, trial) == 1
+
+        def is_accepted(trial: Trial) -> bool:
+            seen = self.runner.observe(function, trial.call)
+            self.runner.spend(3 * TICK_WORK * len(seen.actions))
+            return fault(trial, seen) is None
+
+        return _all_pass(self._quick, is_right) and _all_pass(self._full, is_accepted)
 
 
-def _all_pass(trials: list[Trial], passes: Any) -> bool:
+def _all_pass(trials: list[Trial], passes: Callable[[Trial], bool]) -> bool:
     for k, trial in enumerate(trials):
         if not passes(trial):
             trials.insert(k // 2, trials.pop(k))
