@@ -18,7 +18,6 @@ Author = Literal["student", "marker", "instructor"]
 MAX_TEXT = 50_000
 MAX_PICTURES = 50
 CELL_START = '<div class="tex2jax_ignore mathjax_ignore'
-BLANK = "*No answer was given.*"
 
 _DATA_URI = r"data:image/[a-z+.-]{1,20};base64,[A-Za-z0-9+/=]++"
 _PICTURE = re.compile(

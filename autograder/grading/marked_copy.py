@@ -8,7 +8,7 @@ from autograder.course import Assignment
 from autograder.grading.grader import Outcome, Score
 from autograder.lesson.markup import read_statement
 from autograder.lesson.model import is_statement, nbgrader_metadata
-from autograder.prose import BLANK, as_markdown
+from autograder.prose import as_markdown
 from mfrl_utils.checks.report import as_html, as_text
 
 MARKER_ONLY = "marker-only"
@@ -31,11 +31,10 @@ def marked_copy(assignment: Assignment, outcome: Outcome, notes: list[str]) -> d
             cell["outputs"] = _outputs(outcome.scores[name])
         elif name in outcome.answers:
             answer, written = outcome.answers[name], cell["cell_type"] == "markdown"
-            if written:
-                answer = (
-                    _shared_markdown(BLANK) if answer == cell["source"] else as_markdown(answer)
-                )
-            cell["source"] = answer
+            if written and answer == cell["source"]:
+                cell["source"] = _shared_markdown("*No answer was given.*")
+            else:
+                cell["source"] = as_markdown(answer) if written else answer
             if name in assignment.points:
                 model = assignment.cells[name]["source"]
                 cells.append(_for_marker(model if written else f"```python\n{model}\n```"))
@@ -70,9 +69,8 @@ def _outputs(score: Score) -> list[dict[str, Any]]:
 
 
 def _for_marker(text: str, title: str = "For the marker only") -> dict[str, Any]:
-    return _cell(
-        "markdown", _shared_markdown(f"*{title}:*\n\n{text}"), metadata={"tags": [MARKER_ONLY]}
-    )
+    source = _shared_markdown(f"*{title}:*\n\n{text}")
+    return _cell("markdown", source, metadata={"tags": [MARKER_ONLY]})
 
 
 def _cell(kind: str, source: str, **more: Any) -> dict[str, Any]:

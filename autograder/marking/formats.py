@@ -12,7 +12,7 @@ FORMAT = 1
 Points = Annotated[float, Meta(ge=-10_000, le=10_000)]
 Text = Annotated[str, Meta(max_length=50_000)]
 Time = Annotated[int, Meta(ge=0)]
-"""Milliseconds since 1970, by the marker's clock. Only one marker's times are ever compared."""
+"""Milliseconds since 1970, by the marker's clock. Only one marker's times are put in order."""
 
 
 class Mark(Struct):
@@ -101,17 +101,14 @@ class Page(Struct):
     format: int = FORMAT
 
 
-class Wording(Struct):
-    text: Text
-    points: Points
-
-
-class ItemEdit(Wording):
+class ItemEdit(Struct):
     question: str
     id: str
+    text: Text
+    points: Points
     edited: Time
-    was: Wording | None = None
-    """None for an item that the marker added."""
+    was_edited: Time = 0
+    """The time of the item's last change before this page was written, if it had one."""
 
 
 class MarkEdit(Struct):

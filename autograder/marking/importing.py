@@ -18,7 +18,7 @@ from autograder.gradebook.records import Marking, RubricItem
 from autograder.gradebook.results import Result, store_penalties
 from autograder.lesson.model import Task
 from autograder.marking import marks
-from autograder.marking.formats import FORMAT, Answer, ItemEdit, MarkEdit, MarksFile, Wording
+from autograder.marking.formats import FORMAT, Answer, ItemEdit, MarkEdit, MarksFile
 from autograder.marking.settling import settle
 from autograder.sandbox import SandboxChoice
 
@@ -106,12 +106,12 @@ class _Merge:
         rubric, marker = self.rubrics[edit.question], self.file.marker
         new = RubricItem(edit.id, edit.text, edit.points, marker, edit.edited)
         old = rubric.setdefault(edit.id, new)
-        if (old.text, old.points) == (new.text, new.points):
+        is_own, name = old.marker == marker, self.tasks[edit.question].name
+        if is_own and old.edited >= edit.edited:
             return False
-        if old.marker == marker and old.edited > edit.edited:
+        if not is_own and (old.text, old.points) == (new.text, new.points):
             return False
-        name = self.tasks[edit.question].name
-        if old.marker != marker and Wording(old.text, old.points) != edit.was:
+        if not is_own and old.edited != edit.was_edited:
             self.notes.append(
                 f"Conflict: in {name}, {old.marker} made an item “{old.text}” ({old.points:g}), "
                 f"and {marker} made it “{new.text}” ({new.points:g}). The first stands. To agree, "

@@ -20,10 +20,11 @@ def settle(
     case, present = case_of(decision.case.key, result, versions), Version(result.assignment, record)
     is_same_work = case.work == decision.case.work
     is_accepted = is_same_work and result.status != "review"
-    if decision.version == present.id or (is_accepted and not decision.version):
+    agrees = not decision.version and decision.days_late in (None, record.late_days)
+    if decision.version == present.id or (is_accepted and agrees):
         return "already settled", ""
     if is_accepted:
-        note = f"Conflict: {result.student} has since been accepted as graded, which stands."
+        note = f"Conflict: {result.student} has since been settled in another way, which stands."
         return "in conflict, left out", note
     chosen = {"": present} | {version.id: version for version in versions}
     version = chosen.get(decision.version)

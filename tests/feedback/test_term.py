@@ -22,7 +22,7 @@ def test_the_instructors_guide_runs_as_written(tmp_path):
     commands = [shlex.split(line, comments=True) for line in re.findall(r"(?m)^mfrl (.+)$", guide)]
     assert {"init", "release", "grade", "export"} <= {command[0] for command in commands}
     for command in commands:
-        if command[0] == "mark":  # tests/returning/test_formgrader.py does this in a browser.
+        if command[0] == "mark":  # tests/marking does this in a browser.
             mark_written_answers(tmp_path / "course")
         else:
             mfrl(tmp_path, *command)

@@ -64,8 +64,8 @@ def test_an_items_new_points_reach_every_marker_unless_two_disagree(term):
     item = data_of(ann)["questions"][QUESTION]["items"][0]
     ticked = {"items": [item["id"]], "adjustment": 1}
 
-    def worth(points):
-        return [{"id": item["id"], "text": item["text"], "points": points, "was": item}]
+    def worth(points, **more):
+        return [{"id": item["id"], "text": item["text"], "points": points} | more]
 
     merge(term, saved_by_hand(bo, {"two": ticked}))
     assert marks_in(term) == {"a": None, "b": 2}
@@ -75,6 +75,11 @@ def test_an_items_new_points_reach_every_marker_unless_two_disagree(term):
     assert marks_in(term) == {"a": 1.5, "b": 1.5}
     merge(term, saved_by_hand(ann, {"one": ticked}, worth(5), edited=2))
     assert marks_in(term) == {"a": 3, "b": 3}
+
+    # From a newer page, Bo puts the first points back. Ann's file must not undo that.
+    merge(term, saved_by_hand(bo, {}, worth(1, was_edited=2), edited=3))
+    merge(term, saved_by_hand(ann, {"one": ticked}, worth(5), edited=2))
+    assert marks_in(term) == {"a": 2, "b": 2}
 
 
 def test_a_bad_file_is_named_and_nothing_is_imported(term):
@@ -140,4 +145,5 @@ def test_lateness_with_no_time_is_settled_in_days(term):
     page = write_review(term)
     assert cards_of(page)[0]["asks_days_late"]
     merge(term, decided(page, 0, days_late=2))
+    assert "Conflict" in merge(term, decided(page, 0, days_late=1))
     assert term.totals() == {"7": 3.2}

@@ -42,7 +42,9 @@ const anyCard = {
   },
   save() {
     const link = document.createElement("a");
-    const text = JSON.stringify(marksFile(), null, 1);
+    // Half of an emoji, which a length limit may leave behind, would make the file unreadable.
+    const whole = (_, value) => (typeof value === "string" ? value.replace(/\p{Cs}/gu, "") : value);
+    const text = JSON.stringify(marksFile(), whole, 1);
     link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
     link.download = `${page.assignment}-${page.marker}-${page.purpose}.json`;
     link.click();

@@ -15,9 +15,7 @@ function valueOf(card) {
 }
 
 function setValue(card, value) {
-  // JSON cannot carry half of an emoji, which a length limit may leave behind.
-  const whole = (_, text) => (typeof text === "string" ? text.replace(/\p{Cs}/gu, "") : text);
-  store.set(cardKey(card), { value: JSON.parse(JSON.stringify(value, whole)) });
+  store.set(cardKey(card), { value });
 }
 
 function isDone(card) {
@@ -41,8 +39,8 @@ function rubricOf(question) {
 
 function setItem(question, id, text, points) {
   const given = page.questions[question].items.find((item) => item.id === id);
-  const was = given ? { text: given.text, points: given.points } : null;
-  store.set(itemKey(question, id), { question, id, text, points, was }, given?.edited);
+  const was_edited = given?.edited ?? 0;
+  store.set(itemKey(question, id), { question, id, text, points, was_edited }, was_edited);
 }
 
 function sumOfItems(question, ids) {
