@@ -14,6 +14,7 @@ from mfrl_utils.checks.observation import TimeUp
 
 _HAS_THREADS = sys.platform != "emscripten"
 _computing_time = time.process_time if _HAS_THREADS else time.monotonic
+_SLOWDOWN = 1 if _HAS_THREADS else 3  # The same code takes about so much longer in WebAssembly.
 
 
 class Watchdog:
@@ -46,7 +47,7 @@ class Watchdog:
     @contextmanager
     def limit(self, seconds: float, wall_seconds: float = math.inf) -> Iterator[None]:
         """Raise `TimeUp` in the block after `seconds` of computing, or `wall_seconds` in all."""
-        self._deadline = _computing_time() + seconds
+        self._deadline = _computing_time() + _SLOWDOWN * seconds
         self._wall_deadline = time.monotonic() + wall_seconds
         try:
             yield

@@ -1,5 +1,7 @@
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from tests.browser import CHROMIUM
 from tests.commands import mfrl
 
 
@@ -9,3 +11,12 @@ def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("book")
     (folder / "notes.txt").write_text("mine")
     return folder, mfrl(folder, "book", ".")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed.")
+    expect.set_options(timeout=120_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)

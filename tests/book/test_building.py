@@ -4,14 +4,16 @@ import sys
 import tomllib
 
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
-from nbformat import v4
 
 from autograder.errors import UserError
 from autograder.lesson import ROOT
+from autograder.lesson.model import Lesson, Passage
 from autograder.publish.book.build import DOCS, build_book
 from autograder.publish.book.chapters import chapter
+from autograder.publish.book.links import link_mentions
 from autograder.publish.book.typography import typeset
 from autograder.publish.delivery import RECORD, deliver
 
@@ -86,8 +88,43 @@ def test_the_wheel_carries_the_pages_that_the_book_needs():
     ],
 )
 def test_a_guard_is_dropped_only_where_it_decides_nothing_else(source, shown):
-    (cell,) = chapter(v4.new_notebook(cells=[v4.new_code_cell(source)])).cells
+    (cell,) = chapter(Lesson("a", (Passage(source, is_code=True),))).cells
     assert cell.source == (shown or source)
+
+
+@pytest.mark.parametrize(
+    ("with_answers", "shown"), [(True, ["all", "course", "library"]), (False, ["all"])]
+)
+def test_a_chapter_leaves_out_what_its_reader_cannot_follow(with_answers, shown):
+    cells = (
+        Passage("all", is_code=False),
+        Passage("notebook", is_code=False, only="notebook"),
+        Passage("course", is_code=False, only="course"),
+        Passage("library", is_code=True, tags=("library",)),
+        Passage("commands", is_code=False, only="course", tags=("not-in-book",)),
+    )
+    page = chapter(Lesson("a", cells), with_answers=with_answers)
+    assert [cell.source for cell in page.cells] == shown
+
+
+def test_a_book_without_answers_is_not_built_over_one_with_them(tmp_path):
+    with pytest.raises(UserError, match="holds a book with answers"):
+        build_book(write(tmp_path, {"api.html": b""}), with_answers=False)
+
+
+def test_mentions_become_links_in_sentences_only():
+    places = {"lesson 3": ("three", ""), "exercise 3.1": ("three", "e")}
+    body = BeautifulSoup(
+        "<h2>Lesson 3</h2><p>Exercise\n3.1 of lesson 3, not lesson 30 or <code>lesson 3</code></p>",
+        "html.parser",
+    )
+    text = body.get_text()
+    link_mentions(body, places, "#".join)
+    assert [(link.string, link["href"]) for link in body.select("a")] == [
+        ("Exercise\n3.1", "three#e"),
+        ("lesson 3", "three#"),
+    ]
+    assert body.get_text() == text
 
 
 def test_a_docstrings_notation_is_typeset_and_its_code_is_not():

@@ -14,7 +14,14 @@ WRONG = """def q_learning_target(
     reward: float, next_values: np.ndarray, *, gamma: float, terminated: bool
 ) -> float:
     return reward + gamma * next_values.max()"""
-SLOW_EXPERIMENT = "mfrl.q_learning(endless_cliff, episodes=10**6, runs=20, alpha=0.1, epsilon=0.9)"
+SLOW_EXPERIMENT = """import gymnasium as gym, mfrl_utils as mfrl
+from mfrl_utils import plots
+def draw(slope):
+    fig, ax = plots.figure()
+    ax.plot([0, slope])
+    return fig
+plots.slider(draw, "slope", [1, 2, 3], start=2, alt="A line.")
+mfrl.q_learning(gym.make("CliffWalking-v1"), episodes=10**6, runs=4, alpha=0.1, epsilon=1)"""
 
 
 @pytest.fixture(scope="module")
@@ -101,22 +108,26 @@ def test_a_learner_errs_reads_the_diagnosis_mends_it_and_moves_a_slider(page):
 
 
 def test_after_a_slow_experiment_a_save_and_a_restart_the_lesson_reopens_whole(page, home):
-    lesson = opened(page, "05_control.ipynb")
-    cell = lesson.locator(".jp-CodeCell").last
-    run_in(page, cell, SLOW_EXPERIMENT)
+    name = "04_eligibility_traces.ipynb"
+    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext")
+    command(page, "docmanager:open", path=name)
+    lesson = opened(page, name)
+    run_in(page, lesson.locator(".jp-CodeCell").first, SLOW_EXPERIMENT)
     expect(lesson.get_by_text("episodes/s")).to_be_visible(timeout=PATIENCE)
     command(page, "notebook:interrupt-kernel")
     expect(lesson.get_by_text("episodes/s")).to_have_count(0)
     command(page, "docmanager:save")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     page.reload()
-    lesson = opened(page, "05_control.ipynb")
+    page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+    command(page, "docmanager:open", path=name)
+    lesson = opened(page, name)
     assert_a_slider_moves(lesson)
-    expect(lesson.get_by_text(re.compile("widget|episodes/s"))).to_have_count(0)
+    expect(lesson.get_by_text(re.compile("widget|model not found|episodes/s"))).to_have_count(0)
 
     # A notebook that was changed elsewhere is not trusted, so its outputs are sanitised.
-    saved = (home / "work" / "05_control.ipynb").read_text("utf-8")
-    (home / "work" / "sent.ipynb").write_text(saved.replace("5. Control", "Sent"), "utf-8")
+    saved = (home / "work" / name).read_text("utf-8")
+    (home / "work" / "sent.ipynb").write_text(saved.replace("A line.", "Changed."), "utf-8")
     command(page, "docmanager:open", path="sent.ipynb")
     outputs = opened(page, "sent.ipynb").locator(".jp-RenderedHTML")
     strip = outputs.filter(has_text="Scroll sideways").first

@@ -28,6 +28,12 @@ _OTHERS = {
     "plots": "Saving and plotting results",
 }
 _REST = "Environments, policies and schedules"
+_SCHEDULE = """\
+.. py:type:: mfrl_utils.Schedule
+
+   What `alpha` and `epsilon` accept: one number; a sequence with a number for each episode; a
+   function of the episode's index, counted from 0; or the result of `per_visit`.
+   :doc:`docs/library` has examples."""
 
 
 def api_page() -> str:
@@ -40,6 +46,7 @@ def api_page() -> str:
         entry = f".. autofunction:: mfrl_utils.{name}"
         sections.setdefault(_section(getattr(mfrl_utils, name)), []).append(entry)
     sections["Options and results"] = [
+        _SCHEDULE,
         *(
             f".. autoclass:: {_path(kind)}()\n   :members:\n   :inherited-members: dict"
             for kind in (Options, *_LEARNERS)
@@ -50,7 +57,9 @@ def api_page() -> str:
     blocks = [
         "API reference\n=============",
         "After `import mfrl_utils as mfrl`, each function below is `mfrl.name`. "
-        ":doc:`docs/library` explains what they share, schedules included.",
+        "Arguments are named after the :doc:`symbols <docs/notation>`: `alpha` is the step size α, "
+        "`gamma` the discount γ, `epsilon` the exploration rate ε, and `lam` the λ of traces and "
+        "λ-returns. :doc:`docs/library` explains what the learners share.",
     ]
     for title, entries in sections.items():
         blocks += [f"{title}\n{'-' * len(title)}", *entries]

@@ -1,47 +1,52 @@
-"""An executed solution as a chapter to read: answers folded away, and nothing about grading."""
+"""An executed lesson as a chapter: answers folded away, and places for the reader's own."""
 
 import ast
 import re
 import textwrap
 
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode, from_dict, v4
 
-_SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n(.*?)^ *### END SOLUTION\n?", re.M | re.S)
-_MARKING = re.compile(r"^\*Marked in .*\*$", re.M)
-_STILL = (
-    '<p class="still">This is one position of a slider, which you can move in the notebook.</p>'
-)
+from autograder.lesson import markup
+from autograder.lesson.model import Lesson, Passage, Task
+from autograder.lesson.notebook import KERNEL
+
+NOT_IN_BOOK = "not-in-book"
+"""The tag of a cell that hand-outs leave out as `only: course`, and the book must too."""
 
 
-def chapter(solution: NotebookNode) -> NotebookNode:
+def chapter(lesson: Lesson, *, with_answers: bool = True) -> NotebookNode:
     """Return the notebook that MyST-NB turns into a lesson's page."""
     cells: list[NotebookNode] = []
-    remaining = iter(solution.cells)
-    for cell in remaining:
-        about = cell.metadata.get("mfrl", {})
-        if "statement" in about:
-            cells.append(v4.new_markdown_cell(_task(cell, next(remaining))))
-        elif cell.cell_type == "markdown":
-            cells.append(cell)
-        elif "exercise" not in about:
-            cells += _code(cell)
-    return v4.new_notebook(cells=cells, metadata=solution.metadata)
+    for block in lesson.blocks:
+        if isinstance(block, Task):
+            cells.append(v4.new_markdown_cell(_task(block, with_answers)))
+        elif _belongs(block, with_answers):
+            cells += _code(block) if block.is_code else [v4.new_markdown_cell(block.source)]
+    language = {"name": "python", "pygments_lexer": "python"}
+    return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "language_info": language})
 
 
-def _task(statement: NotebookNode, answer: NotebookNode) -> str:
-    """Return a box with an exercise or question, and its folded answer."""
-    about = statement.metadata.mfrl.statement
-    text = _MARKING.sub("", statement.source.partition("\n\n")[2])
-    if answer.cell_type == "code":
-        stub = _python(_SOLUTION.sub(r"\1...\n", answer.source))
-        model = _python(_SOLUTION.sub(r"\2", answer.source))
-    else:
-        stub = ""
-        model = answer.source.partition("**Rubric")[0].removeprefix("**Model answer.**").strip()
+def anchor(task: Task) -> str:
+    """Return the id of a task's box, such as "exercise-5-3"."""
+    return re.sub(r"\W", "-", task.label.lower())
+
+
+def _belongs(passage: Passage, with_answers: bool) -> bool:
+    if passage.only == "notebook" or NOT_IN_BOOK in passage.tags:
+        return False
+    return with_answers or not passage.needs_the_course
+
+
+def _task(task: Task, with_answers: bool) -> str:
+    """Return a box with an exercise or question. The page's script fills its `workspace`."""
+    stub = "" if task.written else _python(markup.without_solution(task.answer_cell, "..."))
+    parts = [task.statement, task.hints, f":::{{container}} workspace\n\n{stub}\n\n:::"]
+    if with_answers:
+        model = task.model_answer if task.written else _python(task.model_answer)
+        parts.append(_fold("answer", "Model answer", model))
     return (
-        f"::::{{admonition}} {about.label}: {about.title} ({about.minutes} minutes)\n"
-        f":class: task\n:name: {about.label}\n\n{text}\n\n{stub}\n\n"
-        f'<details class="answer"><summary>Model answer</summary>\n\n{model}\n\n</details>\n\n::::'
+        f"::::{{admonition}} {task.heading} ({task.minutes} minutes)\n"
+        f":class: task\n:name: {anchor(task)}\n\n" + "\n\n".join(parts) + "\n\n::::"
     )
 
 
@@ -49,22 +54,31 @@ def _python(code: str) -> str:
     return f"```python\n{code.rstrip()}\n```"
 
 
-def _code(cell: NotebookNode) -> list[NotebookNode]:
+def _fold(kind: str, summary: str, content: str) -> str:
+    return f'<details class="{kind}"><summary>{summary}</summary>\n\n{content}\n\n</details>'
+
+
+def _code(passage: Passage) -> list[NotebookNode]:
     """Return a code cell, folded if it only imports or if it draws a figure."""
-    source = _unguarded(cell.source)
-    if not any(map(_figure, cell.outputs)):
+    source, outputs = _unguarded(passage.source), from_dict(passage.outputs)
+    if not any(map(_figure, outputs)):
         statements = ast.parse(source).body
         if all(isinstance(node, ast.Import | ast.ImportFrom) for node in statements):
             return [_folded(source, "imports")]
-        return [v4.new_code_cell(source, outputs=cell.outputs)]
+        return [_with_outputs(source, outputs)]
     # MyST-NB reads alt text from the cell, not from the output, so each output gets a cell.
     cells = [_folded(source, "code")]
-    for output in cell.outputs:
+    for output in outputs:
         # Given any scale, Sphinx links a figure to its full size, which a phone needs.
         image = {"alt": _figure(output).get("alt"), "scale": "100"}
-        metadata = {"tags": ["remove-input"], "mystnb": {"image": image}}
-        cells.append(v4.new_code_cell(source, outputs=[output], metadata=metadata))
-    return [*cells, v4.new_markdown_cell(_STILL)] if "plots.slider(" in source else cells
+        cells.append(
+            _with_outputs(source, [output], tags=["remove-input"], mystnb={"image": image})
+        )
+    return cells
+
+
+def _with_outputs(source: str, outputs: list[NotebookNode], **metadata: object) -> NotebookNode:
+    return v4.new_code_cell(source, outputs=outputs, metadata=metadata)
 
 
 def _figure(output: NotebookNode) -> dict[str, str]:
@@ -74,8 +88,7 @@ def _figure(output: NotebookNode) -> dict[str, str]:
 
 
 def _folded(code: str, what: str) -> NotebookNode:
-    fold = f'<details class="code"><summary>Show the {what}</summary>'
-    return v4.new_markdown_cell(f"{fold}\n\n{_python(code)}\n\n</details>")
+    return v4.new_markdown_cell(_fold("code", f"Show the {what}", _python(code)))
 
 
 def _unguarded(source: str) -> str:
