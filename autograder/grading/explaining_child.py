@@ -25,6 +25,15 @@ if TYPE_CHECKING:
 CHECK_SECONDS = 2.0
 
 
+class _CountingChannel:
+    def __init__(self, channel: "Channel") -> None:
+        self._channel, self.questions = channel, 0
+
+    def ask(self, message: Any) -> Any:
+        self.questions += 1
+        return self._channel.ask(message)
+
+
 def main(request: dict[str, Any], channel: "Channel") -> None:
     key: Key = unpack(request["key"])
     observations, explanation = [], None
@@ -37,8 +46,9 @@ def main(request: dict[str, Any], channel: "Channel") -> None:
                 if observations[-1].error == "TimeUp":
                     break
     if observations and decide(key, observations).status in (request["status"], "passed"):
-        stand_ins = {name: stand_in(name, channel) for name in request["stand_ins"]}
-        answer = Answer(key.function, namespace, stand_ins, stand_ins_are_remote=True)
+        counting: Any = _CountingChannel(channel)
+        stand_ins = {name: stand_in(name, counting) for name in request["stand_ins"]}
+        answer = Answer(key.function, namespace, stand_ins, lambda: counting.questions)
         # Only its work bounds the search, so that a busy machine gives the same feedback.
         explanation = asdict(explain(key, answer, observations, math.inf))
     channel.send({"seen": vars(Observation(explanation))})

@@ -12,13 +12,14 @@ from benchmarks.tutor import ANSWERS, measure
 from mfrl_utils.checks import notebook
 from mfrl_utils.checks.authoring.keys import answer_key
 from mfrl_utils.checks.cases import Call
-from mfrl_utils.checks.explanation import search
+from mfrl_utils.checks.explanation import listing, search
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.patterns import pattern
+from mfrl_utils.checks.explanation.runner import Runner
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.report import as_html
 from mfrl_utils.checks.verdict import Trial
-from tests.answers import exercises, lesson_of, namespace_with, source_lesson
+from tests.answers import exercises, lesson_of, namespace_with, run, source_lesson
 
 RETURN, TD = "monte_carlo.episode_return", "temporal_difference.td_prediction"
 SUM = """def episode_return(rewards, *, gamma):
@@ -158,6 +159,14 @@ def returns_to_go(*args, **kwargs):
     once = len(namespace["calls"])
     notebook.examine(exercise, namespace, math.inf)
     assert len(namespace["calls"]) == 2 * once
+
+
+def test_a_list_that_doubles_without_end_is_stopped_long_before_memory_runs_out():
+    source = "def f():\n    items = [0]\n    while True:\n        items += items\n"
+    answer = listing.Answer("f", run(source, {"__name__": "__main__"}))
+    runner = Runner(answer, math.inf)
+    assert runner.run(runner.function(listing.read(answer)), Call({}, {})).error == "TimeUp"
+    assert runner.ticks < 29
 
 
 def test_an_endless_loop_is_located_though_most_edits_loop_too(monkeypatch):

@@ -76,8 +76,8 @@ class Answer:
     name: str
     namespace: dict[str, Any]
     stand_ins: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    stand_ins_are_remote: bool = False
-    """Whether each call of one crosses the grader's sandbox, which takes far longer."""
+    round_trips: Callable[[], int] = lambda: 0
+    """How often the stand-ins have had to ask across the grader's sandbox, which is slow."""
 
     def reached(self) -> dict[str, Any]:
         """Return the globals that it may read, itself and those of its helpers included."""

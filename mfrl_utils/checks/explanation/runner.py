@@ -26,7 +26,7 @@ Function = Callable[..., Any]
 
 # Work is counted, not timed, so that a busy machine finds the same. A unit is about a microsecond.
 CALL_WORK, TICK_WORK, LINE_WORK = 40, 10, 35
-REMOTE_CALL_WORK = 600
+ROUND_TRIP_WORK = 500
 MAX_TICKS = 30_000
 _RUN_SECONDS = 0.1
 """A list that doubles at each tick is stopped by this, long before it fills the memory."""
@@ -46,7 +46,7 @@ class Runner:
 
     def __init__(self, answer: Answer, seconds: float) -> None:
         self.name, self._globals = answer.name, Globals(answer)
-        self._stand_in_work = REMOTE_CALL_WORK if answer.stand_ins_are_remote else CALL_WORK
+        self._round_trips = answer.round_trips
         self._stand_ins = {name: self._charged(right) for name, right in answer.stand_ins.items()}
         self.work, self.work_limit = 0.0, math.inf
         self.ticks, self.tick_limit = 0, MAX_TICKS
@@ -122,8 +122,11 @@ class Runner:
 
     def _charged(self, stand_in: Function) -> Function:
         def call(*args: Any, **kwargs: Any) -> Any:
-            self.work += self._stand_in_work
-            return stand_in(*args, **kwargs)
+            before = self._round_trips()
+            try:
+                return stand_in(*args, **kwargs)
+            finally:
+                self.work += CALL_WORK + ROUND_TRIP_WORK * (self._round_trips() - before)
 
         return call
 

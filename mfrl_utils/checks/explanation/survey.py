@@ -133,11 +133,9 @@ class _Watch(ast.NodeTransformer):
 
     def _note(self, node: ast.expr, first: bool, *value: ast.expr) -> ast.expr:
         text = self.lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode()
-        name, *facts = (
+        facts = [ast.Constant(node.lineno - 1), ast.Constant(text), ast.Constant(first)]
+        name = ast.Name(_NOTE, ast.Load())
+        call = ast.Call(name, [*facts, *value], [])
+        for part in (name, *facts, call):
             ast.copy_location(part, node)
-            for part in (
-                ast.Name(_NOTE, ast.Load()),
-                *map(ast.Constant, (node.lineno - 1, text, first)),
-            )
-        )
-        return ast.copy_location(ast.Call(name, [*facts, *value], []), node)
+        return call
