@@ -60,6 +60,8 @@ def _same_work(stored: Record, new: HandIn, source: Source, plan: str) -> Decisi
     old, failed = stored.hand_in, bool(stored.problem) and stored.at_fault == "grader"
     if source == "course":
         hand_in = replace(old, helpers=new.helpers, submitted=new.submitted or old.submitted)
+        if is_older(new, old):  # A person has corrected its time, which no download may undo.
+            stored = replace(stored, passed_over=[*stored.passed_over, old.content])
     elif source == "stray" or stored.passed_over:
         hand_in = old
     elif new.platform == "folder" and old.platform != "folder":  # A copy, without its history.

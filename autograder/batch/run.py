@@ -305,7 +305,8 @@ class _Batch:
 
     def _file_problem(self, name: str, hand_in: HandIn, problem: Problem) -> None:
         before = self.ledger.record(name, hand_in.student)
-        kept = before if before and before.outcome else Record(name, hand_in)
+        is_known = before and (before.outcome or before.hand_in == hand_in)
+        kept = before if before and is_known else Record(name, hand_in)
         if not is_older(hand_in, kept.hand_in):
             at_fault = "grader" if problem.is_graders_fault else "file"
             self.ledger.save(structs.replace(kept, problem=problem.text, at_fault=at_fault), before)
@@ -313,6 +314,9 @@ class _Batch:
     def conclude(self, common: list[str]) -> None:
         """Take in the roster, and bring nbgrader's late penalties up to date."""
         ledger, summary, roster = self.ledger, self.summary, self.request.roster
+        for name, student in sorted(summary.graded if self.paths else ()):
+            if ledger.students[student].dropped:
+                summary.notices.append(f"{student} handed in {name}, but has been dropped.")
         for name in sorted({name for name, _ in summary.rows} & self.course.assignments.keys()):
             if roster:
                 summary.notices += apply_roster(ledger, name, roster)

@@ -47,18 +47,26 @@ def groups_of(ledger: Ledger, assignment: str) -> list[Group]:
     return groups
 
 
-def work_that_counts(records: list[Record], marked: set[str]) -> tuple[Record, bool]:
+def work_that_counts(
+    records: list[Record], marks: dict[str, dict[str, float]]
+) -> tuple[Record, bool]:
     """Return a group's one submission, and whether that is certain.
 
-    Of files with the same answers, the one that has been marked counts, or else the earliest.
+    Of files with the same answers, the one that has manual `marks` counts, or else the earliest.
     """
-    graded = [record for record in records if record.outcome] or records
-    rivals = [record for record in graded if not record.yields] or graded
+    rivals = [record for record in records if not record.yields] or records
 
-    def precedence(record: Record) -> tuple[bool, bool, float]:
-        time = record.time
-        return record.student not in marked, record.hand_in.late, time.timestamp() if time else 0
+    def precedence(record: Record) -> tuple[bool, bool, bool, float]:
+        time = record.time.timestamp() if record.time else 0
+        return not record.outcome, not marks[record.student], record.hand_in.late, time
 
     first = min(rivals, key=precedence)
-    answers = [record.outcome.answers for record in rivals if record.outcome]
-    return first, all(each == answers[0] for each in answers)
+    if first.outcome is None:
+        return first, True
+    answers, total = first.outcome.answers, first.outcome.total
+    return first, all(
+        record.outcome
+        and (record.outcome.answers, record.outcome.total) == (answers, total)
+        and marks[record.student].items() <= marks[first.student].items()
+        for record in rivals
+    )

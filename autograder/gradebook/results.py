@@ -135,8 +135,8 @@ class _Reader:
 
     def _shared(self, student: Student, own: Record | None, group: Group) -> Result:
         records = group.records(self.ledger, self.name)
-        marked = {record.student for record in records if self._is_marked(record)}
-        record, certain = work_that_counts(records, marked)
+        marks = {record.student: self._manual_marks(record) for record in records}
+        record, certain = work_that_counts(records, marks)
         active = [member for member in group.members if not member.dropped]
         owner = next((member for member in active if record.student in member.ids), active[0])
         hand_in = own.hand_in if own else HandIn(student.id, student.name)
@@ -147,14 +147,16 @@ class _Reader:
         result.student, result.is_owner = own.student if own else student.id, student is owner
         if not certain:
             senders = " and ".join(record.student for record in records)
-            result.hold(f"The group's files differ: those of {senders}.", "accept")
+            result.hold(
+                f"The files or marks of {senders} differ, but they are one group.", "accept"
+            )
         for doubt in group.doubts:
             result.hold(doubt)
         return result
 
-    def _is_marked(self, record: Record) -> bool:
+    def _manual_marks(self, record: Record) -> dict[str, float]:
         grades = self.submissions.get(safe_name(record.student), _Submission()).grades
-        return any(grade.manual is not None for grade in grades.values())
+        return {name: grade.manual for name, grade in grades.items() if grade.manual is not None}
 
     def _result(
         self, student: Student, record: Record, hand_in: HandIn, partners: list[Student]

@@ -101,6 +101,11 @@ def test_a_replaced_file_that_comes_back_with_no_time_is_doubted_until_a_person_
     assert not decide(graded(MOODLE_A), MOODLE_B, "download", "now").record.doubts
 
 
+def test_a_time_that_a_person_has_corrected_survives_the_same_download():
+    corrected = decide(graded(A), copied("A", 1), "course", "now").record
+    assert decide(corrected, A, "download", "now").record.hand_in == sent("A", 1)
+
+
 def test_a_penalty_set_by_hand_lasts_as_long_as_the_work():
     stored = graded(A, late_percent=5)
     assert decide(stored, A, "download", "new").record.late_percent == 5

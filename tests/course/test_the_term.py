@@ -10,7 +10,7 @@ from autograder.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from autograder.platforms import Person, Roster
-from tests.commands import gradebook, rows
+from tests.commands import gradebook, mark, rows
 from tests.course.term import QUESTION, SETTINGS, SLIP, TARGET, write_private_exercise
 from tests.platforms.archives import HandIn, download
 from tests.sample_class import answer, cell
@@ -53,6 +53,20 @@ def test_partners_with_different_files_wait_until_one_is_accepted(term):
     term.mfrl("accept", "Bo", "hw1")
     term.grade(folder)
     assert term.totals() == {"u101": 0, "u102": 0, "u103": 4, "104": None}
+
+
+def test_a_partners_unreadable_file_or_other_marks_are_not_passed_over_silently(term):
+    term.configure(in_hw1('groups = [["a", "b"], ["c", "d"]]'))
+    work = term.work(**{QUESTION: "Because."})
+    folder = term.files(a=term.work(), b=b"{", c=work, d=work)
+    term.grade(folder)
+    for student, points in (("c", 1), ("d", 2)):
+        mark(term.root, student, QUESTION, points, lesson="hw1")
+    assert set(term.totals().values()) == {None}
+    for student in "ad":
+        term.mfrl("accept", student, "hw1")
+    term.grade(folder)
+    assert term.totals() == {"a": 4, "b": 4, "c": 6, "d": 6}
 
 
 @pytest.mark.parametrize("setting", ['groups."Team Heron" = ["101", "102"]', ""])
