@@ -58,6 +58,7 @@ def chosen(stored: Record, attempt: HandIn) -> Record:
 def _same_work(stored: Record, new: HandIn, source: Source, plan: str) -> Decision:
     assert stored.outcome
     old, failed = stored.hand_in, bool(stored.problem) and stored.at_fault == "grader"
+    is_final = not (failed or stored.outcome.provisional)
     if source == "course":
         hand_in = replace(old, helpers=new.helpers, submitted=new.submitted or old.submitted)
         if is_older(new, old):  # A person has corrected its time, which no download may undo.
@@ -71,7 +72,6 @@ def _same_work(stored: Record, new: HandIn, source: Source, plan: str) -> Decisi
         hand_in = replace(new, doubts=list(dict.fromkeys([*old.doubts, *new.doubts])))
     # Only a fresh download shows that an unreadable replacement is no longer the latest file.
     problem = "" if failed or source == "download" else stored.problem
-    is_final = not (failed or stored.outcome.provisional)
     is_current = is_final and (hand_in, plan) == (old, stored.plan)
     return Decision(
         "keep" if is_current else "regrade", replace(stored, hand_in=hand_in, problem=problem)

@@ -30,7 +30,8 @@ def migrate(course: Course, db: Any) -> None:
 
 
 def _from_format_1(course: Course, db: Any) -> None:
-    columns, names = RECORDS.table.c, defaultdict(list)
+    columns = RECORDS.table.c
+    names: dict[str, list[str]] = defaultdict(list)
     for assignment, student in db.execute(sql.select(columns.assignment, columns.student)).all():
         key = {"assignment": assignment, "student": student}
         old = db.scalar(sql.select(columns.data).filter_by(**key))
