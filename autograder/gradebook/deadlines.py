@@ -16,9 +16,10 @@ SlipDays = dict[str, int | None]
 
 
 def due_date(ledger: Ledger, assignment: str) -> datetime | None:
-    """Return the date in `course.toml` or, for an assignment that it lacks, the Formgrader's."""
-    if homework := ledger.course.settings.assignments.get(assignment):
-        return homework.due
+    """Return the date in `course.toml` or, if that has none, one set in the Formgrader."""
+    due = ledger.course.settings.homework(assignment).due
+    if due or ledger.state(assignment).due_is_ours:
+        return due
     stored = ledger.db.scalar(sql.select(api.Assignment.duedate).filter_by(name=assignment))
     return stored and stored.replace(tzinfo=UTC)
 

@@ -15,7 +15,7 @@ from autograder.course.backups import FOLDER, has_been_graded, keep_copy, lost
 from autograder.errors import UserError
 from autograder.gradebook.migrations import migrate
 from autograder.gradebook.records import AssignmentState, Change, Record
-from autograder.gradebook.schema import register
+from autograder.gradebook.schema import naive_utc, register
 from autograder.gradebook.scores import ScoreWriter
 from autograder.gradebook.students import Students, shown_name
 from autograder.gradebook.tables import ASSIGNMENTS, LOG, RECORDS, create_tables
@@ -96,8 +96,13 @@ class Ledger:
     def register(self, assignment: Assignment) -> ScoreWriter:
         """Bring an assignment's cells up to date, once."""
         if assignment.name not in self._writers:
-            homework = self.course.settings.assignments.get(assignment.name)
-            notebook = register(self.book, assignment, homework)
+            notebook = register(self.book, assignment)
+            due = self.course.settings.homework(assignment.name).due
+            with self.editing_state(assignment.name) as state:
+                if due or state.due_is_ours:  # Otherwise the Formgrader's own date stands.
+                    notebook.assignment.duedate = naive_utc(due)
+                state.due_is_ours = due is not None
+            self.db.commit()
             self._writers[assignment.name] = ScoreWriter(self.db, assignment, notebook)
         return self._writers[assignment.name]
 

@@ -203,6 +203,8 @@ class AssignmentState(Struct):
     """The members of each group in the roster's column of groups."""
     group_uploads: dict[str, list[str]] = {}
     """The members behind each id that is a group's and not a student's."""
+    due_is_ours: bool = False
+    """nbgrader's due date was copied from `course.toml`, and goes when it goes from there."""
     verified: str = ""
     """The plan under which the model answers last passed."""
 

@@ -9,7 +9,6 @@ from nbgrader import api
 from nbgrader.utils import compute_checksum, is_locked
 
 from autograder.course import Assignment
-from autograder.course.settings import Homework
 from autograder.errors import UserError
 from autograder.lesson.model import nbgrader_metadata
 
@@ -19,17 +18,13 @@ def naive_utc(moment: datetime | None) -> datetime | None:
     return moment and moment.astimezone(UTC).replace(tzinfo=None)
 
 
-def register(
-    book: api.Gradebook, assignment: Assignment, homework: Homework | None
-) -> api.Notebook:
+def register(book: api.Gradebook, assignment: Assignment) -> api.Notebook:
     """Do for the gradebook what `nbgrader generate_assignment` does, also after submissions."""
     book.db.commit()  # A refusal below then undoes nothing else.
     entry = book.db.query(api.Assignment).filter_by(name=assignment.name).one_or_none()
     if entry is None:
         entry = api.Assignment(name=assignment.name, course_id=book.course_id)
         book.db.add(entry)
-    if homework:  # Otherwise the Formgrader's own due date stands.
-        entry.duedate = naive_utc(homework.due)
     notebook = next((n for n in entry.notebooks if n.name == assignment.notebook), None)
     if notebook is None:
         notebook = api.Notebook(name=assignment.notebook)

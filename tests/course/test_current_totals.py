@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from datetime import datetime
 
 import pytest
 
@@ -83,6 +84,15 @@ def test_an_extension_takes_any_id_or_a_name_and_a_typo_is_named(term):
     assert "'1O3'" in term.printed
     term.configure(SETTINGS.replace("due =", extensions.replace("1O3", "Cedar, Cy")))
     assert term.totals() == {"101": 4, "103": 4}
+
+
+def test_a_due_date_goes_with_its_setting_and_the_formgraders_holds_without_one(term):
+    term.grade(term.download(2, a={"a.ipynb": term.work()}))
+    term.configure(SETTINGS.replace("due = 2031-03-01", ""))
+    assert term.totals() == {"a": 4}
+    with gradebook(term.root) as book:
+        book.find_assignment("hw1").duedate = datetime(2031, 3, 1)
+    assert term.totals() == {"a": 3.2}
 
 
 def test_names_are_stored_apart_and_one_corrected_in_the_formgrader_stays(term):
