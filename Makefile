@@ -33,7 +33,7 @@ lint: .venv/.ready-dev
 	$(BIN)/lint-imports
 
 book: .venv/.ready-book
-	$(BIN)/mfrl book build/book
+	$(BIN)/mfrl book build/book $(BOOK_OPTIONS)
 
 bench: .venv-peers/.ready
 	.venv-peers/bin/python -m benchmarks $(TOPICS)

@@ -7,7 +7,11 @@ on:
   workflow_dispatch:
     inputs:
       publish:
-        description: Publish the book to GitHub Pages. It shows every model answer.
+        description: Publish the book to GitHub Pages.
+        type: boolean
+        default: false
+      answers:
+        description: Show every model answer in it. Leave this off during term.
         type: boolean
         default: false
 
@@ -70,7 +74,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: make book
+      - run: make book BOOK_OPTIONS="$OPTIONS"
+        env:
+          OPTIONS: ${{ !inputs.answers && '--without-answers' || '' }}
+          MFRL_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v4
         with:
           path: build/book
