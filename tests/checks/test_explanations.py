@@ -10,15 +10,16 @@ import pytest
 
 from benchmarks.tutor import ANSWERS, measure
 from mfrl_utils.checks import notebook
-from mfrl_utils.checks.authoring.keys import answer_key
+from mfrl_utils.checks.authoring.keys import answer_key, find
 from mfrl_utils.checks.cases import Call
 from mfrl_utils.checks.explanation import listing, search
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.patterns import pattern
+from mfrl_utils.checks.explanation.probes import openings
 from mfrl_utils.checks.explanation.runner import Runner
-from mfrl_utils.checks.observation import Observation
+from mfrl_utils.checks.observation import Observation, observe
 from mfrl_utils.checks.report import as_html
-from mfrl_utils.checks.verdict import Trial
+from mfrl_utils.checks.verdict import Trial, fault
 from tests.answers import exercises, lesson_of, namespace_with, run, source_lesson
 
 RETURN, TD = "monte_carlo.episode_return", "temporal_difference.td_prediction"
@@ -237,6 +238,13 @@ def test_a_learner_that_fails_only_when_it_explores_is_shown_a_few_episodes(shor
         "control.sarsa", task.model_answer, "q[next_state, next_action]", "q[next_state].max()"
     )
     assert int(report.explanation.inputs["episodes"]) <= 10 < int(report.verdict.inputs["episodes"])
+
+
+def test_a_right_answer_passes_every_shortened_case():
+    for exercise in exercises():
+        key, right = answer_key(exercise), find(exercise)[0].reference
+        shortened = [short for trial in key.trials for short in openings(trial, 1, 12)]
+        assert not any(fault(t, observe(right, t.call)) for t in key.shorter + shortened), exercise
 
 
 def test_each_key_has_its_headings_label_and_each_scripted_learner_its_tables():

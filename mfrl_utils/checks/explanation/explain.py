@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.explanation import exceptions, listing, probes
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.isolation import undisturbed
@@ -92,8 +91,8 @@ class Failure:
 
     def _shorter(self, first: Trial) -> Iterator[Trial]:
         size = probes.size(first.call)
-        if isinstance(first.judge, Branches):
-            yield from (probes.opening(first, count) for count in (1, 2, 3, 4, 6, 10))
+        if first.judge:
+            yield from probes.openings(first, 1, 2, 3, 4, 6, 10)
         else:
             same_part = (trial for trial in self.key.shorter if trial.part == first.part)
             yield from (trial for trial in same_part if probes.size(trial.call) < size)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.cases import Call, Script
 from mfrl_utils.checks.explanation.updates import tables_after_each_step
 from mfrl_utils.checks.observation import Observation
@@ -58,13 +59,17 @@ def _changed(call: Call, changes: Changes) -> Call:
     return replace(call, positional=positional, keywords=keywords)
 
 
-def opening(trial: Trial, episodes: int) -> Trial:
-    """Return the first episodes of a long trial that `Branches` judges, with their states."""
+def openings(trial: Trial, *lengths: int) -> Iterator[Trial]:
+    """Yield the first episodes of a long judged trial, if each has states of its own."""
+    if not isinstance(trial.judge, Branches):
+        return
     env, q = trial.call.arguments["env"], trial.call.arguments["q"]
-    states = episodes * env.states // len(env.episodes)
-    env = Script(states, env.actions, env.episodes[:episodes])
-    changes = {"env": env, "q": q[:states], "episodes": episodes}
-    return replace(trial, call=_changed(trial.call, changes))
+    states_each, left_over = divmod(env.states, len(env.episodes))
+    for episodes in () if left_over else lengths:
+        states = episodes * states_each
+        script = Script(states, env.actions, env.episodes[:episodes])
+        changes = {"env": script, "q": q[:states], "episodes": episodes}
+        yield replace(trial, call=_changed(trial.call, changes))
 
 
 def _first_episodes(arguments: dict[str, Any], count: int, steps: int | None = None) -> Changes:

@@ -14,12 +14,13 @@ Failing those, a lead counts if it mends many cases, or one of several outputs, 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from mfrl_utils.checks.explanation import array_rules, branches, formula_rules, statement_rules
 from mfrl_utils.checks.explanation.edits import Edit
 from mfrl_utils.checks.explanation.listing import Listing
-from mfrl_utils.checks.explanation.probes import spread
+from mfrl_utils.checks.explanation.probes import size, spread
 from mfrl_utils.checks.explanation.rules import Rule, edits
 from mfrl_utils.checks.explanation.runner import MAX_TICKS, Function, OutOfWork, Runner
 from mfrl_utils.checks.explanation.sites import Code
@@ -33,6 +34,8 @@ _EDIT_WORK, _SITE_AND_RULE_WORK = 20, 1
 
 _RULES = formula_rules.RULES + array_rules.RULES + statement_rules.RULES
 _FIRST, _SECOND, _THIRD = ([r for r in _RULES if int(r.cost) == tier] for tier in (1, 2, 3))
+_FIRST_IN_HALVES = [r for r in _FIRST if r.cost < 1.4], [r for r in _FIRST if r.cost >= 1.4]
+"""A second edit has less work left to it, so the very likeliest are tried on their own."""
 _HELPER_COST, _RIVAL_MARGIN = 0.3, 0.15
 """A helper is less often at fault than the answer. Edits this near in cost are equally likely."""
 _PROBES_TO_SIFT, _PROBES_TO_RANK, _TRIALS_TO_SURVEY_AGAIN = 8, 30, 4
@@ -76,7 +79,7 @@ class Search:
         self.code = self._subject.code
 
     def single_edit(self) -> Repair | None:
-        return self._stage(0.5, lambda: self._single(self._subject, _FIRST, _SECOND))
+        return self._stage(0.7, lambda: self._single(self._subject, _FIRST, _SECOND))
 
     def repair(self) -> Repair | None:
         subject = self._subject
@@ -84,9 +87,9 @@ class Search:
             self.single_edit()
             or self._stage(0.1, lambda: self._freed_decision(subject))
             or self._stage(0.3, self._find_leads)
-            or self._stage(0.6, lambda: self._second_edit(self._leads, _FIRST, _SECOND, _THIRD))
+            or self._stage(0.6, lambda: self._second_edit(self._leads, _SECOND, _THIRD))
             or self._stage(1, lambda: self._single(subject, _THIRD))
-            or self._stage(1, lambda: self._second_edit(_by_cost(subject.near_misses), _FIRST))
+            or self._stage(1, lambda: self._second_edit(_by_cost(subject.near_misses)))
             or self._partial
         )
 
@@ -120,7 +123,7 @@ class Search:
         return map(Variant._make, self._runner.variants(subject.code.listing, made, **hooks))
 
     def _single(self, subject: _Subject, *tiers: list[Rule]) -> Repair | None:
-        first = next(iter(subject.failing), None)
+        first = self._quickest_failure(subject)
         before = first and self._runner.run(subject.function, first.call)
 
         def passes(variant: Variant) -> bool:
@@ -129,7 +132,8 @@ class Search:
                 if not seen.error and seen != before:
                     subject.near_misses.append(variant)
                 return False
-            if self._tests.passes(variant.function):
+            # Mending the exact trials is evidence enough, and the random ones are slow.
+            if self._tests.passes(variant.function, thorough=not first):
                 return True
             if first:
                 subject.near_misses.insert(0, variant)
@@ -144,6 +148,15 @@ class Search:
             if passing:
                 return self._likeliest(passing)
         return None
+
+    def _quickest_failure(self, subject: _Subject) -> Trial | None:
+        """Nearly every edit is rejected by the first trial tried, so that should be short."""
+        if not subject.failing:
+            return None
+        limit = size(subject.failing[0].call)
+        shorter = takewhile(lambda trial: size(trial.call) < limit, self._key.shorter)
+        failing = (trial for trial in shorter if self._tests.share(subject.function, trial) < 1)
+        return next(failing, subject.failing[0])
 
     def _likeliest(self, passing: list[Edit]) -> Repair:
         def cost(edit: Edit) -> float:
@@ -206,8 +219,9 @@ class Search:
         needed = max(_FEWEST_MENDED, _SHARE_MENDED * before.count(False))
         return (True, False) not in changes and changes.count((False, True)) >= needed
 
-    def _second_edit(self, leads: list[Variant], *tiers: list[Rule]) -> Repair | None:
+    def _second_edit(self, leads: list[Variant], *later_tiers: list[Rule]) -> Repair | None:
         surveyed = spread(self._tests.exact, _TRIALS_TO_SURVEY_AGAIN)
+        tiers = *_FIRST_IN_HALVES, *later_tiers
         for lead, _ in leads:
             mended = self._examine(lead.applied(self.code.listing), surveyed)
             if repair := self._single(mended, *tiers) or self._freed_decision(mended):

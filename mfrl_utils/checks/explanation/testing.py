@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from mfrl_utils.checks.branches import Branches
 from mfrl_utils.checks.comparison import TOLERANCE, difference
-from mfrl_utils.checks.explanation.probes import opening
+from mfrl_utils.checks.explanation.probes import openings
 from mfrl_utils.checks.explanation.runner import TICK_WORK, Function, Runner
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.verdict import Trial, fault
@@ -47,10 +46,8 @@ class Tests:
             for trial in others
             if trial.call.draws
         ]
-        screens += [
-            opening(t, _SCREENING_EPISODES) for t in others if isinstance(t.judge, Branches)
-        ]
-        self._quick, self._full = [*self.exact], screens + self.exact + others
+        screens += [short for trial in others for short in openings(trial, _SCREENING_EPISODES)]
+        self._quick, self._short, self._long = [*self.exact], screens + self.exact, others
 
     def share(self, function: Function, trial: Trial) -> float:
         return share_right(trial, self.runner.run(function, trial.call))
@@ -65,8 +62,8 @@ class Tests:
             return [False] * len(expected)
         return [_share(*pair) == 1 for pair in zip(expected, seen.value)]
 
-    def passes(self, function: Function) -> bool:
-        """Say whether the check itself would pass the function. Quick runs come first."""
+    def passes(self, function: Function, *, thorough: bool) -> bool:
+        """Say whether the check would pass it. Unless `thorough`, long trials are only screened."""
 
         def is_right(trial: Trial) -> bool:
             return self.share(function, trial) == 1
@@ -76,7 +73,9 @@ class Tests:
             self.runner.spend(3 * TICK_WORK * len(seen.actions))
             return fault(trial, seen) is None
 
-        return _all_pass(self._quick, is_right) and _all_pass(self._full, is_accepted)
+        if not (_all_pass(self._quick, is_right) and _all_pass(self._short, is_accepted)):
+            return False
+        return not thorough or _all_pass(self._long, is_accepted)
 
 
 def _all_pass(trials: list[Trial], passes: Callable[[Trial], bool]) -> bool:
