@@ -11,11 +11,13 @@ from PIL import Image
 from mfrl_utils.plots.style import display_picture, img_tag, png
 
 # Jupyter strips this style sheet and the handler from a notebook that it does not trust. The
-# inline styles survive, and leave a strip of frames that scrolls sideways.
+# inline styles survive, and leave a strip of frames that scrolls sideways. The rules hold only
+# beside the sheet, since one notebook's sheet also reaches the others that are open.
 _STYLE = """<style>
-.mfrl-slider > label { display: flex !important; align-items: center; gap: .75em; }
+.mfrl-slider > style ~ label { display: flex !important; align-items: center; gap: .75em; }
 .mfrl-slider input { flex: 0 1 18em; min-width: 0; min-height: 2em; }
-.mfrl-slider > p, .mfrl-frame > b, .mfrl-frame:not(.chosen) { display: none !important; }
+.mfrl-slider > style ~ :where(p),
+.mfrl-slider > style ~ * :where(b, .mfrl-frame:not(.chosen)) { display: none !important; }
 </style>"""
 _MOVE = """
 const frames = this.closest('.mfrl-slider').querySelectorAll('.mfrl-frame');
