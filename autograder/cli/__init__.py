@@ -15,6 +15,7 @@ from autograder.cli import (
     learners,
     marking,
     runtime,
+    similar,
     slides,
     term,
 )
@@ -53,6 +54,7 @@ main = _Commands(
         *term.COMMANDS,
         *handouts.COMMANDS,
         *marking.COMMANDS,
+        *similar.COMMANDS,
         *export.COMMANDS,
         *gradescope.COMMANDS,
         *book.COMMANDS,

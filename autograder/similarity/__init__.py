@@ -1,0 +1,1 @@
+"""`mfrl similar`: evidence of copying, for a person to weigh. It changes no grade."""
