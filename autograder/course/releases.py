@@ -85,7 +85,7 @@ class Releases:
     def _generate(self, name: str, path: Path, data: bytes, ours: bool) -> _Generated:
         import nbformat
 
-        from autograder.publish.student import preprocessed
+        from autograder.lesson.student import preprocessed
 
         resources = {
             "nbgrader": {"assignment": name, "notebook": path.stem, "student": "."},
@@ -112,7 +112,7 @@ class Releases:
         from nbgrader.converters import GenerateAssignment
         from traitlets.utils.importstring import import_item
 
-        from autograder.publish.student import STEPS
+        from autograder.lesson.student import STEPS
 
         config = self.nbgrader.config
         if ours:  # It has the usual delimiters, and tests added by hand may have the course's.

@@ -12,9 +12,9 @@ from autograder.lesson import ROOT, WELCOME, lesson_names, solution_path, source
 from autograder.lesson.model import checked_exercise
 from autograder.lesson.notebook import source_notebook
 from autograder.lesson.source import read_source
+from autograder.lesson.student import student_notebook
 from autograder.publish.contents import contents_page
 from autograder.publish.execution import executed
-from autograder.publish.student import student_notebook
 
 
 def build(lesson: str, *, check: bool = False) -> list[Path]:

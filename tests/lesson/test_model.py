@@ -11,7 +11,7 @@ from autograder.lesson import lesson_names, markup
 from autograder.lesson.model import Lesson, find_task
 from autograder.lesson.notebook import source_notebook
 from autograder.lesson.source import read_source
-from autograder.publish.student import student_notebook
+from autograder.lesson.student import student_notebook
 from tests.answers import notebook, source_lesson
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from autograder.lesson import lesson_names
-from autograder.publish.student import student_notebook
+from autograder.lesson.student import student_notebook
 from tests.answers import exercises, notebook, run, source_lesson
 
 each_lesson = pytest.mark.parametrize("lesson", lesson_names())
