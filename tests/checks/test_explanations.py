@@ -87,6 +87,12 @@ def test_greek_names_do_not_shift_an_edit():
     assert lines(examined(RETURN, SUM, "    total, t", greek, "gamma**t *", "γ**t +")) == [5]
 
 
+def test_a_fault_in_a_helper_is_located_there():
+    helper = "weight = lambda gamma, t: gamma * t\ndef episode_return"
+    report = examined(RETURN, SUM, "gamma**t", "weight(gamma, t)", "def episode_return", helper)
+    assert [(c.place.function, c.place.number) for c in report.explanation.clues] == [("weight", 1)]
+
+
 def test_two_faults_are_both_located():
     report = examined(TD, LEARNER, "reward + (", "reward - (", "target - values", "target + values")
     assert lines(report) == [8, 9]

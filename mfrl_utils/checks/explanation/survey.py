@@ -71,7 +71,7 @@ class Survey:
 
 def survey(runner: Runner, listing: Listing, calls: Iterable[Call]) -> Survey:
     """Run the listing with every expression watched."""
-    found, looks = Survey(), Counter[tuple[int, Any]]()
+    found, ran, looks = Survey(), set[int](), Counter[tuple[int, Any]]()
 
     def record(text: str, value: Any) -> None:
         kind = kind_of(value)
@@ -80,7 +80,7 @@ def survey(runner: Runner, listing: Listing, calls: Iterable[Call]) -> Survey:
     def note(index: int, text: str, first: bool, value: Any = None) -> Any:
         frame = sys._getframe(1)
         if first:
-            found.lines_run[-1].add(index)
+            ran.add(index)
             looks[index, frame.f_code] += 1
         if looks[index, frame.f_code] <= _LOOKS_PER_LINE:
             if not first:
@@ -97,8 +97,9 @@ def survey(runner: Runner, listing: Listing, calls: Iterable[Call]) -> Survey:
     function = runner.define(_Watch(text).visit(ast.parse(text)), **{_NOTE: note})
     for call in calls:
         looks.clear()
-        found.lines_run.append(set())
+        ran.clear()
         seen = runner.run(function, call)
+        found.lines_run.append(set(ran))
         runner.spend(2 * LINE_WORK * len(listing))
         if not seen.error:
             found.most_ticks = max(found.most_ticks, runner.ticks)
