@@ -37,6 +37,7 @@ if TYPE_CHECKING:  # For editors and mypy. A test holds this list to the one bel
         watkins_q_lambda,
     )
     from mfrl_utils.saving import load, save
+    from mfrl_utils.self_test.session import practice
 
 # Names load on first use, so that importing the package costs neither Numba nor SciPy.
 _EXPORTS = {
@@ -64,6 +65,7 @@ _EXPORTS = {
     "reference.deep.control": ["dqn", "deep_sarsa", "deep_expected_sarsa"],
     "reference.tile_coding": ["tile_sarsa_lambda"],
     "saving": ["save", "load"],
+    "self_test.session": ["practice"],
     "plots.learning_curves": ["plot_returns"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -7,7 +7,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-WITHHELD = ("mfrl_utils.reference", "mfrl_utils.experiments", "mfrl_utils.exercises")
+WITHHELD = (
+    "mfrl_utils.reference",
+    "mfrl_utils.experiments",
+    "mfrl_utils.exercises",
+    "mfrl_utils.problems",
+)
 _PACKAGE = Path(__file__).parents[1]
 
 

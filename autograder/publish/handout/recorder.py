@@ -17,6 +17,7 @@ from mfrl_utils.checks.observation import plain
 from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.recording import recordable
 from mfrl_utils.checks.verdict import Key
+from mfrl_utils.self_test.session import TOPICS
 
 
 class Recorder:
@@ -43,7 +44,8 @@ class Recorder:
             module: {name: _recording_of(value) for name, value in used.items()}
             for module, used in self._used.items()
         }
-        recording = {"keys": self.keys, "experiments": recorded}
+        practised = [topic for topic in TOPICS if f"mfrl_utils.problems.{topic}" in sys.modules]
+        recording = {"keys": self.keys, "experiments": recorded, "practised": practised}
         Path(path).write_text(json.dumps(recording, separators=(",", ":")), "utf-8")
 
     def _key(self, exercise: str, seed: int | None = None) -> Key:

@@ -19,6 +19,7 @@ from autograder.publish.handout.instructions import Cover, instructions
 from autograder.publish.handout.notebook import cells_for_students, handout_notebook, setup_code
 from autograder.publish.handout.package import student_package
 from mfrl_utils.checks import recording
+from mfrl_utils.self_test.session import BANK, recorded_bank
 
 CELL_SECONDS = 600
 
@@ -63,8 +64,11 @@ def recorded_package(name: str, code: list[str], private: dict[str, str]) -> dic
         cells = [start, *code, f"_recorder.save({str(path)!r})"]
         _run(cells, f"{name} does not run with its model answers")
         recorded = path.read_bytes()
-    package = student_package(json.loads(recorded)["experiments"])
-    return package | {f"mfrl_utils/checks/{recording.PATH.name}": recorded}
+    used = json.loads(recorded)
+    return student_package(used["experiments"]) | {
+        f"mfrl_utils/checks/{recording.PATH.name}": recorded,
+        f"mfrl_utils/self_test/{BANK.name}": recorded_bank(used["practised"]),
+    }
 
 
 def _rehearse(name: str, code: list[str]) -> None:

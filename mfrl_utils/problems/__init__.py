@@ -1,0 +1,1 @@
+"""Generators of problems for paper, one module per lesson. Their code gives exercises away."""
