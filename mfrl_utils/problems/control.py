@@ -37,7 +37,7 @@ def tied_policy(rng: Random) -> Calculation:
             ),
             "The first greedy action wins the tie.": _epsilon_greedy(first_only, epsilon),
         },
-        dict(row=row, epsilon=epsilon),
+        {"row": row, "epsilon": epsilon},
     )
 
 
@@ -70,7 +70,14 @@ def three_learners(rng: Random) -> Calculation:
             "The discount is left out.": updates(taken, average, best, gamma=1),
             "The old value is not subtracted from the target.": [old + alpha * y for y in targets],
         },
-        dict(old=old, reward=reward, row=row, alpha=alpha, gamma=gamma, epsilon=epsilon),
+        {
+            "old": old,
+            "reward": reward,
+            "row": row,
+            "alpha": alpha,
+            "gamma": gamma,
+            "epsilon": epsilon,
+        },
     )
 
 
@@ -99,7 +106,14 @@ def double_q_step(rng: Random) -> Calculation:
             "$Q_2$ both selects and values the action.": update(max(second)),
             "The tables' roles are swapped.": update(first[second.index(max(second))]),
         },
-        dict(old=old, reward=reward, first=first, second=second, alpha=alpha, gamma=gamma),
+        {
+            "old": old,
+            "reward": reward,
+            "first": first,
+            "second": second,
+            "alpha": alpha,
+            "gamma": gamma,
+        },
     )
 
 
@@ -136,7 +150,7 @@ def watkins_cut(rng: Random) -> Calculation:
                 third,
             ],
         },
-        dict(rewards=rewards, row=row, alpha=alpha, lam=lam),
+        {"rewards": rewards, "row": row, "alpha": alpha, "lam": lam},
     )
 
 
@@ -224,5 +238,5 @@ def harmful_step(rng: Random) -> Proof:
             "Computes both values, and finds the new one lower in some state.",
             r"Names the condition $\pi(a \mid s) \ge \varepsilon / m$.",
         ],
-        dict(epsilon=epsilon, before=before, after=after),
+        {"epsilon": epsilon, "before": before, "after": after},
     )
