@@ -171,7 +171,8 @@ def _slot(listing: Listing, edit: Edit) -> tuple[int, str] | None:
         return None
     [(index, lines)] = edit.changes.items()
     old, head = listing[index], _head(listing[index])
-    if head and len(lines) != 1:
+    # A line outside any function runs before a branch has been selected.
+    if old.depth == 0 or (head and len(lines) != 1):
         return None
     fits = all((_head(line), line.depth) == (head, old.depth) for line in lines)
     return (index, head) if fits else None

@@ -16,6 +16,7 @@ from mfrl_utils.checks.explanation.runner import LINE_WORK, Runner
 
 _NOTE = "__note__"
 _LOOKS_PER_LINE = 4
+_OWN_SCOPES = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
 
 
 class Kind(Flag):
@@ -121,8 +122,8 @@ class _Watch(ast.NodeTransformer):
             return self.generic_visit(node)
         assert isinstance(node, ast.expr)
         outermost = self.outermost
-        # A comprehension has locals of its own, which its first expression must look at.
-        self.outermost = isinstance(node, ast.ListComp | ast.GeneratorExp | ast.DictComp)
+        # These have locals of their own, which their first expression must look at.
+        self.outermost = isinstance(node, _OWN_SCOPES)
         self.generic_visit(node)
         self.outermost = outermost
         watched = self._note(node, False, node)
