@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from nbgrader.api import Gradebook
 
-from tests.sample_class import CONTROL
+from examples.sample_class import CONTROL
 
 MFRL = [sys.executable, "-m", "autograder"]
 NBGRADER = [sys.executable, "-m", "nbgrader"]

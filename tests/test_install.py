@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 from packaging.requirements import Requirement
 
+from examples.sample_class import solved, write_class
 from tests.commands import rows, run
-from tests.sample_class import solved, write_class
 
 ROOT = Path(__file__).parents[1]
 

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
+from examples.sample_class import answer
 from mfrl_utils.checks import notebook
 from mfrl_utils.checks.comparison import FALSE_ALARM, Distribution, difference
 from mfrl_utils.checks.observation import plain
 from mfrl_utils.checks.packing import pack, unpack
 from mfrl_utils.checks.report import as_html
 from tests.answers import namespace_with, run, verdict_on
-from tests.sample_class import answer
 
 TARGET = "control.q_learning_target"
 HEAD = "def q_learning_target(reward, next_values, *, gamma, terminated):\n    "

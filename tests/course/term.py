@@ -17,8 +17,8 @@ from autograder.files import write_atomically
 from autograder.gradebook.ledger import open_ledger
 from autograder.gradebook.results import results, results_of
 from autograder.gradebook.table import as_csv
+from examples.sample_class import answer, as_bytes, cell, write_class
 from tests.platforms.archives import HandIn, download
-from tests.sample_class import answer, as_bytes, cell, write_class
 
 QUESTION, TARGET = "why_off_policy", "q_learning_target"
 RIGHT, SLIP = (answer(f"control.{TARGET}", slip) for slip in (None, "Leaves out the discount"))

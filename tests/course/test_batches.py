@@ -20,9 +20,9 @@ from autograder.batch.run import Request, grade
 from autograder.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
+from examples.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
 from tests.commands import MFRL, gradebook, graded, mark, mfrl, rows
 from tests.platforms.archives import HandIn, download
-from tests.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
 
 QUESTION = "why_off_policy"
 SLIP = answer("control.q_learning_target", "Leaves out the discount")

@@ -7,9 +7,9 @@ import pytest
 
 from autograder.course import Course
 from autograder.errors import UserError
+from examples.sample_class import CONTROL, answer, cell, solved, write_class
 from tests.commands import gradebook, graded, mark, mfrl
 from tests.course.term import write_private_exercise
-from tests.sample_class import CONTROL, answer, cell, solved, write_class
 
 
 def course_with(tmp_path, settings):

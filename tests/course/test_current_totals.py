@@ -11,10 +11,10 @@ from autograder.course import Course, backups
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from autograder.platforms import Person, Roster
+from examples.sample_class import write_class
 from tests.commands import gradebook, mark
 from tests.course.term import QUESTION, SETTINGS, SLIP, TARGET, write_private_exercise
 from tests.platforms.archives import HandIn, download
-from tests.sample_class import write_class
 
 PEOPLE = Roster((Person("101", "Birch, Bo", ("u2",)), Person("103", "Cy Cedar")))
 

@@ -15,10 +15,10 @@ from autograder.batch import run as batch
 from autograder.errors import UserError
 from autograder.gradebook.ledger import Ledger
 from autograder.platforms import Person, Roster
+from examples.sample_class import CONTROL, as_bytes, write_class
 from mfrl_utils.checks.authoring.keys import answer_key
 from tests.commands import gradebook, mark
 from tests.course.term import QUESTION, RIGHT, SETTINGS, SLIP, TARGET
-from tests.sample_class import CONTROL, as_bytes, write_class
 
 
 def test_a_regrade_keeps_each_submission_in_its_own_assignment(term):

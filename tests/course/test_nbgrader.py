@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from autograder.lesson import ROOT
+from examples.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
 from tests.commands import NBGRADER, gradebook, graded, mfrl, run
-from tests.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
 
 
 def submit(course, **notebooks):

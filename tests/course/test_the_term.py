@@ -10,10 +10,10 @@ from autograder.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from autograder.platforms import Person, Roster
+from examples.sample_class import answer, cell
 from tests.commands import gradebook, mark, rows
 from tests.course.term import QUESTION, SETTINGS, SLIP, TARGET, write_private_exercise
 from tests.platforms.archives import HandIn, download
-from tests.sample_class import answer, cell
 
 NAMES = {"101": "Ash, Ann", "102": "Birch, Bo", "103": "Birch, Cy", "104": "Dale, Di"}
 WHY = "--reason", "Asked in class"

@@ -9,10 +9,10 @@ import pytest
 
 from autograder.batch import reading
 from autograder.platforms import Upload
+from examples.sample_class import answer, as_bytes, cell, write_class
 from tests.commands import mark
 from tests.course.term import QUESTION, RIGHT, SLIP, TARGET
 from tests.platforms.archives import HandIn, download
-from tests.sample_class import answer, as_bytes, cell, write_class
 
 GREEDY = answer("control.epsilon_greedy")
 

@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 from traitlets.config import Config
 
 from autograder.feedback.formgrader import show_offline
+from examples.sample_class import CONTROL, cell, solved, write_class
 from tests.browser import jupyterlab, needs_chromium
 from tests.commands import gradebook, graded
 from tests.feedback.test_term import QUESTION
 from tests.feedback.writing import HOSTILE, data_uri
-from tests.sample_class import CONTROL, cell, solved, write_class
 
 
 @pytest.mark.slow

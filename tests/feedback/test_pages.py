@@ -8,10 +8,10 @@ from playwright.sync_api import sync_playwright
 
 from autograder.errors import UserError
 from autograder.feedback import explanations
+from examples.sample_class import as_bytes
 from tests.browser import CHROMIUM, needs_chromium
 from tests.commands import gradebook, mark
 from tests.course.term import QUESTION, RIGHT, SLIP, TARGET
-from tests.sample_class import as_bytes
 
 UNLISTED = f"""def {TARGET}(reward, next_values, *, gamma, terminated):
     best = 0.0 if terminated else max(next_values)

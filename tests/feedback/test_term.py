@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from autograder.inert import safe_name
+from examples.sample_class import CONTROL, answer, as_bytes, blank, solved
 from examples.term import QUESTION, make_class, mark_written_answers
 from tests.commands import graded, mark, mfrl, rows
 from tests.feedback.writing import HOSTILE
 from tests.platforms.archives import HandIn, download
-from tests.sample_class import CONTROL, answer, as_bytes, blank, solved
 
 
 def test_the_instructors_guide_runs_as_written(tmp_path):

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from autograder import wasm_runtime
+from examples.sample_class import CONTROL, answer, solved, write_class
 from tests.commands import mfrl
-from tests.sample_class import CONTROL, answer, solved, write_class
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from autograder.course import Course
 from autograder.grading.grader import Grader
 from autograder.intake import read_document
 from autograder.sandbox import Limits
-from tests.sample_class import CONTROL, as_bytes
+from examples.sample_class import CONTROL, as_bytes
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from autograder.grading.attempt import _Listener
 from autograder.grading.stand_in_server import StandInServer
 from autograder.intake import Statement
 from autograder.lesson import ROOT
+from examples.sample_class import CONTROL, answer, blank, cell, solved, varied
 from mfrl_utils.checks.authoring.keys import answer_key
 from tests.answers import exercises, verdict_on
-from tests.sample_class import CONTROL, answer, blank, cell, solved, varied
 
 TARGET = "q_learning_target"
 RIGHT = answer(f"control.{TARGET}")

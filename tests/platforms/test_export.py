@@ -2,10 +2,10 @@
 
 import json
 
+from examples.sample_class import answer, as_bytes, cell
 from tests.commands import graded, mfrl
 from tests.platforms.archives import HandIn, download
 from tests.platforms.stand_ins import LiveCanvas
-from tests.sample_class import answer, as_bytes, cell
 
 TARGET = "q_learning_target"
 GRADEBOOK = """\

@@ -1,3 +1,0 @@
-"""The sample class, for tests."""
-
-from examples.sample_class import *  # noqa: F403
