@@ -43,6 +43,8 @@ STATUS = np.dtype(
     ],
     align=True,
 )
+Outcome = tuple[Any, float, bool, bool]
+"""(next_state, reward, terminated, truncated)."""
 
 
 class Stepper(Protocol):
@@ -54,8 +56,8 @@ class Stepper(Protocol):
     def reset(self, rng: Stream, first: bool) -> int:
         """Start an episode, which may be a run's `first`."""
 
-    def move(self, state: int, action: int, rng: Stream) -> tuple[int, float, bool, bool]:
-        """Return (next_state, reward, terminated, truncated)."""
+    def move(self, state: int, action: int, rng: Stream) -> Outcome:
+        """Take an action in the present state."""
 
 
 class Plan(NamedTuple):
@@ -142,57 +144,55 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
         # Past this test, the compiler knows it too.
         if actions and not _is_plain(env, plan, runs.tables.shape[-1] == actions):
             raise AssertionError
-        (count, episodes), first = runs.returns.shape, 0
-        while first < count and budget > 0:
-            group, idle = range(np.uint64(first), np.uint64(min(first + lanes, count))), True
-            for k in group:
-                now = runs.status[k]
-                if finishes and now["t"] + 1 == len(tape.states):
+        count, episodes = runs.returns.shape
+        for first in range(0, count, lanes):
+            group, playing = range(np.uint64(first), np.uint64(min(first + lanes, count))), True
+            while playing:
+                if budget <= 0 or (finishes and runs.status[first]["t"] + 1 == len(tape.states)):
                     return False
-                if now["t"] == 0:
+
+                # One half of a step chooses, and the other moves. Sarsa moves first.
+                playing = False
+                for k in group:
+                    now = runs.status[k]
+                    if now["t"] == 0:
+                        if now["episodes"] == episodes:
+                            continue
+                        _begin_episode(env, plan, now)
+                    playing, agent = True, _agent(plan, runs, k, settings, workspace)
+                    seen = env.vectors[now["state"]] if vectors else np.int64(now["state"])
+                    if starts and now["t"] == 0:
+                        start(agent, seen)
+                    if not ahead or now["t"] == 0:
+                        now["action"] = act(agent, seen)
+                    if ahead:
+                        _note_outcome(now, _move(env, now))
+                if playing:
+                    budget -= lanes
+
+                for k in group:
+                    now = runs.status[k]
                     if now["episodes"] == episodes:
                         continue
-                    _begin_episode(env, plan, now)
-                idle = False
-                agent = _agent(plan, runs, k, settings, workspace)
-                seen = env.vectors[now["state"]] if vectors else np.int64(now["state"])
-                if starts and now["t"] == 0:
-                    start(agent, seen)
-                if not ahead or now["t"] == 0:
-                    now["action"] = act(agent, seen)
-                if ahead:  # Either way, one half of the step chooses and the other moves.
-                    _move(env, now)
-
-            for k in group:
-                now = runs.status[k]
-                if now["episodes"] == episodes:
-                    continue
-                if not ahead:
-                    _move(env, now)
-                agent = _agent(plan, runs, k, settings, workspace)
-                state, next_state = np.int64(now["state"]), np.int64(now["next_state"])
-                action, reward, t = np.int64(now["action"]), now["reward"], now["t"]
-                terminated, truncated = now["terminated"], now["truncated"]
-                seen, next_action = env.vectors[state] if vectors else state, 0
-                next_seen = env.vectors[next_state] if vectors else next_state
-                if ahead and not terminated:
-                    now["action"] = next_action = act(agent, next_seen)
-                if learns:
-                    learn(agent, Step(seen, action, reward, next_seen, terminated, next_action, t))
-                if finishes:
-                    tape.states[t], tape.states[t + 1] = state, next_state
-                    tape.actions[t], tape.rewards[t] = action, reward
-                now["state"], now["t"], now["total"] = next_state, t + 1, now["total"] + reward
-                if terminated or truncated or t + 1 >= plan.limit:
+                    agent = _agent(plan, runs, k, settings, workspace)
+                    state, action, t = np.int64(now["state"]), np.int64(now["action"]), now["t"]
+                    after, reward, terminated, truncated = _noted(now) if ahead else _move(env, now)
+                    seen, next_action = env.vectors[state] if vectors else state, 0
+                    next_seen = env.vectors[after] if vectors else after
+                    if ahead and not terminated:
+                        now["action"] = next_action = act(agent, next_seen)
+                    if learns:
+                        step = Step(seen, action, reward, next_seen, terminated, next_action, t)
+                        learn(agent, step)
                     if finishes:
-                        finish(agent, _episode(tape, t + 1, terminated))
-                    _end_episode(plan, runs, k)
-
-            if idle:
-                first += lanes
-            else:
-                budget -= lanes
-        return first >= count
+                        tape.states[t], tape.states[t + 1] = state, after
+                        tape.actions[t], tape.rewards[t] = action, reward
+                    now["state"], now["t"], now["total"] = after, t + 1, now["total"] + reward
+                    if terminated or truncated or t + 1 >= plan.limit:
+                        if finishes:
+                            finish(agent, _episode(tape, t + 1, terminated))
+                        _end_episode(plan, runs, k, terminated)
+        return True
 
     # Numba names its cache files after the function, so each loop needs a name of its own.
     advance.__qualname__ = name
@@ -229,9 +229,18 @@ def _begin_episode(env: Stepper, plan: Plan, now: Any) -> None:
 
 
 @allocation_free
-def _move(env: Stepper, now: Any) -> None:
-    outcome = env.move(np.int64(now["state"]), np.int64(now["action"]), Stream(now["words"], ENV))
+def _move(env: Stepper, now: Any) -> Outcome:
+    return env.move(np.int64(now["state"]), np.int64(now["action"]), Stream(now["words"], ENV))
+
+
+@allocation_free
+def _note_outcome(now: Any, outcome: Outcome) -> None:
     now["next_state"], now["reward"], now["terminated"], now["truncated"] = outcome
+
+
+@allocation_free
+def _noted(now: Any) -> Outcome:
+    return np.int64(now["next_state"]), now["reward"], now["terminated"], now["truncated"]
 
 
 @allocation_free
@@ -240,11 +249,11 @@ def _episode(tape: Tape, steps: int, terminated: bool) -> Episode:
 
 
 @allocation_free
-def _end_episode(plan: Plan, runs: Runs, k: np.uint64) -> None:
+def _end_episode(plan: Plan, runs: Runs, k: np.uint64, terminated: bool) -> None:
     now = runs.status[k]
     episode = np.uint64(now["episodes"])
     runs.returns[k, episode], runs.lengths[k, episode] = now["total"], now["t"]
-    runs.truncated[k, episode] = not now["terminated"]
+    runs.truncated[k, episode] = not terminated
     now["episodes"], now["earlier"], now["t"] = now["episodes"] + 1, now["earlier"] + now["t"], 0
     if plan.keep[now["kept"]] == now["episodes"]:
         # Slice assignment would add seconds to every compilation.
