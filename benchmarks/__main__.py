@@ -16,6 +16,8 @@ from mfrl_utils.engine.cores import usable_cores
 
 TOPICS = [
     "tabular",
+    "stepped",
+    "kernels",
     "sweeps",
     "deep",
     "cartpole",

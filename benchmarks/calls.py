@@ -10,10 +10,10 @@ import mfrl_utils as mfrl
 from mfrl_utils.envs.spaces import table_shape
 from mfrl_utils.envs.table import Table, TableEnv
 
-CHECKS = ["check", "solved", "score"]
-"""The lessons' benchmark times the first; the others do the same work."""
+OTHERS = ["check", "solved", "score", "failing_case", "reveal", "save", "load", "plot_returns"]
+"""These run no learner and solve nothing. The lessons' benchmark times the checks."""
 NETWORKS = ["gradient_mc", "semi_gradient_td", "dqn", "deep_sarsa", "deep_expected_sarsa"]
-TABULAR = [name for name in mfrl.__all__ if name not in CHECKS + NETWORKS]
+TABULAR = [name for name in mfrl.__all__ if name not in [*OTHERS, *NETWORKS, "tile_sarsa_lambda"]]
 
 
 def endless(states, actions, limit):
@@ -68,4 +68,6 @@ def network_call(name, width=64):
 
 
 def small_call(name):
+    if name == "tile_sarsa_lambda":
+        return partial(mfrl.tile_sarsa_lambda, gym.make("MountainCar-v0"), episodes=5)
     return network_call(name) if name in NETWORKS else tabular_call(name)

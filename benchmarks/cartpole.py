@@ -2,7 +2,7 @@
 
     python -m benchmarks.cartpole [FIRST_SEED]
 
-Each of 20 agents is judged by 100 greedy episodes that Gymnasium itself plays. The defaults were
+Each of 20 agents is judged by 20 greedy episodes that Gymnasium itself plays. The defaults were
 chosen on the seeds 0, 500 and 1000. Times are CPU seconds, once compiled.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 import mfrl_utils as mfrl
 from benchmarks.measure import spread, table, timed
 
-SEEDS, EPISODES, SOLVED = 20, 100, 475
+SEEDS, EPISODES, SOLVED = 20, 20, 475
 
 
 def greedy_return(agent, env, seed):

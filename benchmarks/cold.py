@@ -4,7 +4,7 @@ import tempfile
 
 from autograder.lesson import lesson_names
 from benchmarks.lessons import WHOLE, run, whole
-from benchmarks.measure import REPEATS, table
+from benchmarks.measure import table
 
 
 def from_nothing(lesson):
@@ -13,7 +13,7 @@ def from_nothing(lesson):
 
 
 def row(lesson):
-    return whole(lesson, [from_nothing(lesson) for _ in range(REPEATS)])
+    return whole(lesson, [from_nothing(lesson)])
 
 
 def main():

@@ -2,8 +2,13 @@
 
 import tempfile
 
-from benchmarks import calls
-from benchmarks.measure import REPEATS, in_new_process, on_all_cores, spread, table
+from benchmarks.measure import figure, in_new_process, on_all_cores, table
+
+NAMES = [
+    *("mc_prediction", "td_zero", "batch_td", "td_lambda", "q_learning", "sarsa_lambda"),
+    *("tile_sarsa_lambda", "gradient_mc", "dqn"),
+]
+"""One of each kind. Their relatives take as long."""
 
 
 def cold_then_warm(name):
@@ -13,9 +18,9 @@ def cold_then_warm(name):
 
 
 def row(name):
-    return f"`{name}`", *map(spread, zip(*(cold_then_warm(name) for _ in range(REPEATS))))
+    return f"`{name}`", *map(figure, cold_then_warm(name))
 
 
 def main():
     print("Seconds for a new process to make its first call, imports included:\n")
-    table(["Function", "Empty cache", "Cached"], on_all_cores(row, calls.NETWORKS + calls.TABULAR))
+    table(["Function", "Empty cache", "Cached"], on_all_cores(row, NAMES))

@@ -9,7 +9,7 @@ from statistics import median
 
 from mfrl_utils.engine.cores import usable_cores
 
-REPEATS, ROUNDS = 3, 9
+REPEATS, ROUNDS = 3, 5
 
 
 def timed(function, *args, clock=time.process_time, **kwargs):

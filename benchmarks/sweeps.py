@@ -13,7 +13,8 @@ from benchmarks.measure import REPEATS, ratio, spread, table, timed
 from mfrl_utils.experiments.lambda_returns import lambda_sweep, n_step_sweep
 from mfrl_utils.experiments.sweeps import ALPHAS, EPISODES, STATES, TRUE_VALUES, walk_episodes
 
-RUNS = 100
+RUNS, PLAIN_RUNS = 100, 10
+"""Plain Python makes a tenth of the runs, and its time is scaled up by their numbers of steps."""
 
 
 def plain_n_step(v, states, rewards, alpha, n):
@@ -47,18 +48,20 @@ def plain_sweep(learn, settings, episodes):
 
 
 def rows():
-    states, rewards, starts = (array.tolist() for array in walk_episodes(RUNS, seed=0))
+    states, rewards, starts = (array.tolist() for array in walk_episodes(PLAIN_RUNS, seed=0))
+    scale = walk_episodes(RUNS, seed=0)[2][-1] / starts[-1]
     episodes = [(states[a:b], rewards[a : b - 1]) for a, b in pairwise(starts)]
     for name, ours, plain, settings in [
         ("n", n_step_sweep, plain_n_step, [2**k for k in range(10)]),
         ("λ", lambda_sweep, plain_lambda_return, [0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1]),
     ]:
-        result = ours(settings, runs=RUNS)["mean"]  # This call also compiles.
+        result = ours(settings, runs=PLAIN_RUNS)["mean"]  # This call also compiles.
         turns = (
             (timed(ours, settings, runs=RUNS)[0], *timed(plain_sweep, plain, settings, episodes))
             for _ in range(REPEATS)
         )
         fast, slow, means = zip(*turns)
+        slow = [scale * took for took in slow]
         np.testing.assert_allclose(result, means[0], rtol=1e-9)
         yield name, result.size, spread(fast), spread(slow), ratio(slow, fast, 200)
 

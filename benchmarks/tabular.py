@@ -1,52 +1,59 @@
-"""Race the tabular learners against a textbook loop, MushroomRL and JAX."""
+"""Race the tabular learners against JAX, a textbook loop and MushroomRL."""
 
 import time
 from functools import partial
-from statistics import median
 
 import gymnasium as gym
 import numpy as np
 
 import mfrl_utils as mfrl
-from benchmarks.measure import race, ratio, spread, table
+from benchmarks.measure import race, ratio, spread, table, timed
 from benchmarks.peers import jax_tabular, mushroom, textbook
 from mfrl_utils.envs import TAXI
 
 SETTINGS = {"alpha": 0.1, "gamma": 0.99, "epsilon": 0.1}
 ONE_STEP = {"q_learning": "Q-learning", "sarsa": "Sarsa", "expected_sarsa": "Expected Sarsa"}
-TASKS = {"Cliff": "CliffWalking-v1", "Lake 8x8": "FrozenLake8x8-v1", "Taxi": TAXI}
 EPISODES = 500
-RUNS = {"Cliff": 512, "Lake 8x8": 512, "Taxi": 128}
-"""Each makes about ten million steps."""
-SLOW_EPISODES = {"Cliff": 100, "Lake 8x8": 300, "Taxi": 50}
-"""Each makes about ten thousand steps, which is enough to time a loop in Python."""
+TASKS = {
+    "Cliff": (partial(gym.make, "CliffWalking-v1"), 512, 40),
+    "Lake 8x8": (partial(gym.make, "FrozenLake8x8-v1"), 512, 150),
+    "Taxi": (partial(gym.make, TAXI), 128, 25),
+    "Slippery cliff": (partial(gym.make, "CliffWalking-v1", is_slippery=True), 128, 8),
+    "Rainy Taxi": (partial(gym.make, TAXI, is_rainy=True), 128, 25),
+}
+"""How to make each, the runs that take about ten million steps, and episodes to time Python on."""
+IN_JAX = ["Cliff", "Lake 8x8", "Taxi"]
 LANES = (1, 64, 512)
 """Numbers of runs under `vmap` to try."""
 
 
 def ours(method, env, **options):
-    """Return a rival that counts its steps, and the tables that it learns."""
-    learn = partial(getattr(mfrl, method), env, seed=0, **SETTINGS, **options)
-    return lambda: learn().lengths.sum(), learn().q  # This call also compiles.
+    """Return a rival that counts its steps, and its result."""
+    learn = partial(getattr(mfrl, method), env, episodes=EPISODES, seed=0, **SETTINGS, **options)
+    return lambda: learn().lengths.sum(), learn()  # This call also compiles.
 
 
-def slow(peer, method, env, episodes):
-    return partial(peer.learn, method, env, episodes=episodes, seed=0, **SETTINGS)
+def fastest_jax(method, env, result, **options):
+    """Return the quickest number of runs under `vmap`, and a rival that makes our runs.
 
-
-def in_jax(method, env, our_tables, **options):
-    """Return a rival for each number of runs under `vmap`."""
-
-    def rival(lanes):
-        learn = jax_tabular.learner(
+    It is credited with our number of steps, so the race is by time for the same runs and episodes.
+    """
+    runs, learners, seconds = len(result.q), {}, {}
+    # Tables that together outgrow the processor's cache take long to time, and never win.
+    for lanes in (lanes for lanes in LANES if lanes <= runs and lanes * result.q[0].size < 150_000):
+        learn = learners[lanes] = jax_tabular.learner(
             method, env, lanes=lanes, episodes=EPISODES, **SETTINGS, **options
         )
-        runs = max(lanes, 32)
-        require_same_values(our_tables, learn(0, runs)[0])
-        return lambda: learn(0, runs)[1]
+        trial = max(lanes, 16)
+        require_same_values(result.q, learn(0, trial))  # This call also compiles.
+        seconds[lanes] = timed(learn, 0, trial)[0] / trial
+    lanes = min(seconds, key=seconds.get)
 
-    # Tables that together outgrow the processor's cache take long to time, and never win.
-    return {lanes: rival(lanes) for lanes in LANES if lanes * our_tables[0].size < 150_000}
+    def rival():
+        learners[lanes](0, runs)
+        return result.lengths.sum()
+
+    return lanes, rival
 
 
 def require_same_values(ours, theirs):
@@ -58,101 +65,48 @@ def require_same_values(ours, theirs):
             raise AssertionError(f"JAX learned {other.mean()} where we learned {one.mean()}.")
 
 
-def against_all(method, name, task, **options):
-    env = gym.make(TASKS[task])
-    learn, tables = ours(method, env, episodes=EPISODES, runs=RUNS[task], threads=1, **options)
-    peers = (textbook, mushroom) if method in ONE_STEP else (textbook,)
-    loops = [slow(peer, method, env, SLOW_EPISODES[task]) for peer in peers]
-    scans = in_jax(method, env, tables, **options)
-    speed, *others = race(learn, *loops, *scans.values())
-    cells = [name, task, spread(speed)]
-    for theirs in others[: len(loops)]:
-        cells += [spread(theirs), ratio(speed, theirs, 700 if method in ONE_STEP else None)]
-    cells += ["", ""] * (2 - len(loops))
-    theirs, lanes = max(zip(others[len(loops) :], scans), key=lambda pair: median(pair[0]))
-    return [*cells, spread(theirs), lanes, ratio(speed, theirs, 2)]
+def against_jax(method, name, task, **options):
+    make, runs, _ = TASKS[task]
+    env = make()
+    if options and task == "Taxi":
+        runs = 16  # JAX would take seconds a round over dense traces.
+    learn, result = ours(method, env, runs=runs, threads=1, **options)
+    lanes, rival = fastest_jax(method, env, result, **options)
+    speed, theirs = race(learn, rival)
+    return name, task, spread(speed), spread(theirs), lanes, ratio(speed, theirs, 2)
 
 
-def races():
+def jax_rows():
     for method, name in ONE_STEP.items():
-        yield from (against_all(method, name, task) for task in TASKS)
-    yield from (against_all("sarsa_lambda", "Sarsa(0.9)", task, lam=0.9) for task in TASKS)
+        yield from (against_jax(method, name, task) for task in IN_JAX)
+    yield from (against_jax("sarsa_lambda", "Sarsa(0.9)", task, lam=0.9) for task in IN_JAX)
+
+
+def against_python(method, task):
+    make, runs, episodes = TASKS[task]
+    env = make()
+    loops = (
+        partial(peer.learn, method, env, episodes=episodes, seed=0, **SETTINGS)
+        for peer in (textbook, mushroom)
+    )
+    speed, plain, library = race(ours(method, env, runs=runs, threads=1)[0], *loops)
+    cells = spread(plain), ratio(speed, plain, 1000), spread(library), ratio(speed, library)
+    return ONE_STEP[method], task, spread(speed), *cells
 
 
 def two_cores():
-    for task, env_id in TASKS.items():
-        options = {"episodes": EPISODES, "runs": 4 * RUNS[task]}
-        rivals = (ours("q_learning", gym.make(env_id), threads=k, **options)[0] for k in (1, 2))
+    for task in IN_JAX:
+        make, runs, _ = TASKS[task]
+        rivals = (ours("q_learning", make(), runs=2 * runs, threads=k)[0] for k in (1, 2))
         one, two = race(*rivals, clock=time.perf_counter)
         yield task, spread(one), spread(two), ratio(two, one, 1.8)
 
 
-def bare(env, episodes):
-    """Return a rival that only steps the environment, replaying a learner's actions."""
-    actions = []
-    watched = gym.wrappers.TransformAction(env, lambda a: actions.append(a) or a, None)
-    textbook.learn("q_learning", watched, episodes=episodes, seed=0, **SETTINGS)
-
-    def replay():
-        env.reset(seed=0)
-        for action in actions:
-            if env.step(action)[2]:
-                env.reset()
-        return len(actions)
-
-    actions = list(map(int, actions))
-    return replay
-
-
-class Room(gym.Env):
-    """An environment as a reader would write one: cross 8 × 8 squares from corner to corner."""
-
-    observation_space, action_space = gym.spaces.Discrete(64), gym.spaces.Discrete(4)
-    moves = ((-1, 0), (0, 1), (1, 0), (0, -1))
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.row = self.column = 0
-        return 0, {}
-
-    def step(self, action):
-        down, right = self.moves[action]
-        self.row = min(max(self.row + down, 0), 7)
-        self.column = min(max(self.column + right, 0), 7)
-        state = 8 * self.row + self.column
-        return state, -1.0, state == 63, False, {}
-
-
-def without_tables():
-    wrapped = gym.wrappers.TransformReward(gym.make(TASKS["Cliff"]), lambda reward: reward / 10)
-    tasks = [
-        ("A plain `gym.Env` grid", Room(), 1000),
-        ("Wrapped cliff", wrapped, 1000),
-        ("Blackjack-v1", gym.make("Blackjack-v1"), 4000),
-    ]
-    for task, env, episodes in tasks:
-        replay = bare(env, episodes)
-        for method, name in (ONE_STEP | {"sarsa_lambda": "Sarsa(0.9)"}).items():
-            learn, loop = (
-                ours(method, env, episodes=episodes)[0],
-                slow(textbook, method, env, episodes),
-            )
-            speed, theirs, alone = race(learn, loop, replay)
-            yield (
-                name,
-                task,
-                spread(speed),
-                spread(theirs),
-                ratio(speed, theirs, 2),
-                ratio(alone, theirs),
-            )
-
-
 def main():
+    print("Steps a second on one core, for the same runs and episodes:\n")
+    table(["Learner", "Task", "Ours", "JAX", "Runs in `vmap`", "Lead"], jax_rows())
     print("Steps a second on one core:\n")
-    peers = ["Textbook", "Lead", "MushroomRL", "Lead", "JAX", "Runs in `vmap`", "Lead"]
-    table(["Learner", "Task", "Ours", *peers], races())
+    rows = (against_python(method, task) for method in ONE_STEP for task in TASKS)
+    table(["Learner", "Task", "Ours", "Textbook", "Lead", "MushroomRL", "Lead"], rows)
     print("Q-learning's steps a second, by the wall clock:\n")
     table(["Task", "One core", "Two cores", "Gain"], two_cores())
-    print("Steps a second on environments with no table:\n")
-    table(["Learner", "Task", "Ours", "Textbook", "Lead", "Lead with no learner"], without_tables())

@@ -37,10 +37,10 @@ def dense_tables(env):
 
 
 def learner(method, env, *, lanes, episodes, alpha, gamma, epsilon, lam=0.0):
-    """Return a function from a seed and a number of runs to their tables and total steps.
+    """Return a function from a seed and a number of runs to their tables.
 
     `lanes` runs go together under `vmap`. A run learns for `episodes`, but steps on to the end of
-    its chunk and of its slowest neighbour, and those steps count in JAX's favour.
+    its chunk and of its slowest neighbour.
     """
     next_states, rewards, endings, starts = dense_tables(env)
     states, actions, outcomes = rewards.shape
@@ -102,18 +102,13 @@ def learner(method, env, *, lanes, episodes, alpha, gamma, epsilon, lam=0.0):
         zeros = jnp.zeros((states, actions))
         first = starts[key % len(starts)], jnp.int32((key >> 16) % actions)
         carry = zeros, zeros if lam else None, *first, 0, 0
-        carry, chunks = lax.while_loop(lambda loop: loop[0][-1] < episodes, more, (carry, 0))
-        return carry[0], chunks * CHUNK
-
-    def together(keys):
-        q, steps = jax.vmap(run)(keys)
-        return q, jnp.full(lanes, steps.max())
+        carry, _ = lax.while_loop(lambda loop: loop[0][-1] < episodes, more, (carry, 0))
+        return carry[0]
 
     def learn(seed, runs):
         keys = np.random.default_rng(seed).integers(2**32, size=runs, dtype=np.uint32)
-        results = map(jitted, keys if lanes == 1 else keys.reshape(-1, lanes))
-        tables, steps = zip(*results)
-        return np.reshape(tables, (runs, states, actions)), int(np.sum(steps))
+        tables = list(map(jitted, keys if lanes == 1 else keys.reshape(-1, lanes)))
+        return np.reshape(tables, (runs, states, actions))
 
-    jitted = jax.jit(run if lanes == 1 else together)
+    jitted = jax.jit(run if lanes == 1 else jax.vmap(run))
     return learn
