@@ -18,9 +18,10 @@ from mfrl_utils.engine.jit import ALLOCATION_FREE, allocation_free
 
 SHORT = 8
 """A row of up to this many numbers is handled as one vector."""
-_BITS = [[bit for bit in range(SHORT) if mask >> bit & 1] for mask in range(2**SHORT)]
-_BIT_COUNTS = np.array([len(bits) for bits in _BITS], np.uint8)
-_BIT_PLACES = np.array([(bits + [0] * SHORT)[:SHORT] for bits in _BITS], np.uint8)
+_SET_BITS = np.array(
+    [sorted(range(SHORT), key=lambda bit: -(mask >> bit & 1)) for mask in range(2**SHORT)], np.uint8
+)
+"""For each mask, the places of its bits that are set, before those of the others."""
 
 
 def _implements(function: Any) -> Any:
@@ -71,8 +72,8 @@ def _place_of_greatest(row: Any, word: Any) -> Any:
     def by_mask(row: Any, word: int) -> int:
         if len(row) > SHORT:
             return _place_by_loop(row, word)
-        mask = _maxima(row)[1]
-        return np.int64(_BIT_PLACES[mask, scale_word(np.int64(_BIT_COUNTS[mask]), word)])
+        _, mask, ties = _maxima(row)
+        return np.int64(_SET_BITS[mask, np.uint64(scale_word(ties, word))])
 
     return by_mask if _fits_vectors(row) else _place_by_loop
 
@@ -114,7 +115,7 @@ def _fold(_: Any, one: Any, other: Any) -> Any:
 
 @intrinsic
 def _maxima(_: Any, row: Any) -> Any:
-    """Return a short row's maximum, and a mask with a bit set for each place that holds it."""
+    """Return a short row's maximum, a mask of the places that hold it, and their number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(row)(context, builder, arguments[0])
@@ -130,10 +131,10 @@ def _maxima(_: Any, row: Any) -> Any:
         builder.position_at_end(done)
         return builder.load(result)
 
-    return types.Tuple((types.float64, types.uint64))(row), generate
+    return types.Tuple((types.float64, types.uint64, types.int64))(row), generate
 
 
-def _vector_maxima(builder: Any, data: Any, length: int) -> tuple[Any, Any]:
+def _vector_maxima(builder: Any, data: Any, length: int) -> tuple[Any, Any, Any]:
     vector, lane = ir.VectorType(ir.DoubleType(), length), ir.IntType(32)
     best = numbers = builder.load(builder.bitcast(data, vector.as_pointer()), align=8)
     # Each round doubles the number of places whose maximum every place holds.
@@ -142,4 +143,5 @@ def _vector_maxima(builder: Any, data: Any, length: int) -> tuple[Any, Any]:
         turned = builder.shuffle_vector(best, best, order)
         best = builder.select(builder.fcmp_ordered(">", best, turned), best, turned)
     mask = builder.bitcast(builder.fcmp_ordered("==", numbers, best), ir.IntType(length))
-    return builder.extract_element(best, lane(0)), builder.zext(mask, ir.IntType(64))
+    mask = builder.zext(mask, ir.IntType(64))
+    return builder.extract_element(best, lane(0)), mask, builder.ctpop(mask)

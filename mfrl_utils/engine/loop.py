@@ -29,6 +29,7 @@ STATUS = np.dtype(
         ("state", "u4"),
         ("action", "u4"),
         ("next_state", "u4"),
+        ("next_action", "u4"),
         ("terminated", "?"),
         ("truncated", "?"),
         ("reward", "f8"),
@@ -39,7 +40,8 @@ STATUS = np.dtype(
         ("epsilon", "f8"),
         ("earlier", "i8"),  # Steps in the finished episodes.
         ("kept", "i8"),  # Snapshots taken.
-        ("padding", "i8", 4),  # Keeps two threads' records off one cache line.
+        ("row", "u8"),  # Its place among the runs that the loop was given.
+        ("padding", "i8", 2),  # Keeps two threads' records off one cache line.
     ],
     align=True,
 )
@@ -137,12 +139,14 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
     # Numba drops the code that a constant rules out only if that is a plain variable.
     name, ahead, lanes, actions, vectors, calls_python = form
     learns, finishes, starts = learn is not None, finish is not None, start is not None
+    # Sarsa's next move can end the step before, which evens out the halves when runs go together.
+    moves_early = ahead and lanes > 1
 
     def advance(
         env: Any, plan: Plan, runs: Runs, settings: Any, workspace: Any, tape: Any, budget: int
     ) -> bool:
         # Past this test, the compiler knows it too.
-        if actions and not _is_plain(env, plan, runs.tables.shape[-1] == actions):
+        if actions and not _is_plain(env, plan, runs.tables.shape[-1], actions):
             raise AssertionError
         count, episodes = runs.returns.shape
         for first in range(0, count, lanes):
@@ -151,14 +155,13 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
                 if budget <= 0 or (finishes and runs.status[first]["t"] + 1 == len(tape.states)):
                     return False
 
-                # One half of a step chooses, and the other moves. Sarsa moves first.
                 playing = False
-                for k in group:
+                for k in group:  # The first half of a step chooses: A, or in Sarsa A'.
                     now = runs.status[k]
                     if now["t"] == 0:
                         if now["episodes"] == episodes:
                             continue
-                        _begin_episode(env, plan, now)
+                        _begin_episode(env, plan, now, k)
                     playing, agent = True, _agent(plan, runs, k, settings, workspace)
                     seen = env.vectors[now["state"]] if vectors else np.int64(now["state"])
                     if starts and now["t"] == 0:
@@ -166,21 +169,24 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
                     if not ahead or now["t"] == 0:
                         now["action"] = act(agent, seen)
                     if ahead:
-                        _note_outcome(now, _move(env, now))
+                        if not moves_early or now["t"] == 0:
+                            _note_outcome(now, _move(env, now))
+                        after = np.int64(now["next_state"])
+                        seen = env.vectors[after] if vectors else after
+                        now["next_action"] = 0 if now["terminated"] else act(agent, seen)
                 if playing:
                     budget -= lanes
 
-                for k in group:
+                for k in group:  # The second half moves and learns.
                     now = runs.status[k]
                     if now["episodes"] == episodes:
                         continue
                     agent = _agent(plan, runs, k, settings, workspace)
                     state, action, t = np.int64(now["state"]), np.int64(now["action"]), now["t"]
                     after, reward, terminated, truncated = _noted(now) if ahead else _move(env, now)
-                    seen, next_action = env.vectors[state] if vectors else state, 0
+                    seen = env.vectors[state] if vectors else state
                     next_seen = env.vectors[after] if vectors else after
-                    if ahead and not terminated:
-                        now["action"] = next_action = act(agent, next_seen)
+                    next_action = np.int64(now["next_action"]) if ahead else 0
                     if learns:
                         step = Step(seen, action, reward, next_seen, terminated, next_action, t)
                         learn(agent, step)
@@ -188,10 +194,14 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
                         tape.states[t], tape.states[t + 1] = state, after
                         tape.actions[t], tape.rewards[t] = action, reward
                     now["state"], now["t"], now["total"] = after, t + 1, now["total"] + reward
+                    if ahead:
+                        now["action"] = next_action
                     if terminated or truncated or t + 1 >= plan.limit:
                         if finishes:
                             finish(agent, _episode(tape, t + 1, terminated))
-                        _end_episode(plan, runs, k, terminated)
+                        _end_episode(plan, runs, now, terminated)
+                    elif moves_early:
+                        _note_outcome(now, _move(env, now))
         return True
 
     # Numba names its cache files after the function, so each loop needs a name of its own.
@@ -201,8 +211,9 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
 
 
 @allocation_free
-def _is_plain(env: TableStepper, plan: Plan, fits: bool) -> bool:
-    return fits and plan.alpha.power == 0 and plan.epsilon.power == 0 and len(env.noise) == 0
+def _is_plain(env: TableStepper, plan: Plan, columns: int, actions: int) -> bool:
+    uncounted = plan.alpha.power == 0 and plan.epsilon.power == 0
+    return uncounted and len(env.noise) == 0 and columns == actions and env.actions == actions
 
 
 @allocation_free
@@ -222,8 +233,8 @@ def _agent(plan: Plan, runs: Runs, k: np.uint64, settings: Any, workspace: Any) 
 
 
 @allocation_free
-def _begin_episode(env: Stepper, plan: Plan, now: Any) -> None:
-    episode = np.uint64(now["episodes"])
+def _begin_episode(env: Stepper, plan: Plan, now: Any, k: np.uint64) -> None:
+    now["row"], episode = k, np.uint64(now["episodes"])
     now["alpha"], now["epsilon"] = plan.alpha.scales[episode], plan.epsilon.scales[episode]
     now["state"], now["total"] = env.reset(Stream(now["words"], ENV), now["earlier"] == 0), 0.0
 
@@ -249,9 +260,9 @@ def _episode(tape: Tape, steps: int, terminated: bool) -> Episode:
 
 
 @allocation_free
-def _end_episode(plan: Plan, runs: Runs, k: np.uint64, terminated: bool) -> None:
-    now = runs.status[k]
-    episode = np.uint64(now["episodes"])
+def _end_episode(plan: Plan, runs: Runs, now: Any, terminated: bool) -> None:
+    # Given k itself, the compiler would update an address in each of these arrays at every step.
+    k, episode = now["row"], np.uint64(now["episodes"])
     runs.returns[k, episode], runs.lengths[k, episode] = now["total"], now["t"]
     runs.truncated[k, episode] = not terminated
     now["episodes"], now["earlier"], now["t"] = now["episodes"] + 1, now["earlier"] + now["t"], 0
