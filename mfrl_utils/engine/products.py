@@ -40,25 +40,39 @@ def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
 def multiply_transposed(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to `left @ right.T`. All three must be C-contiguous. Compiled code only."""
     width, depth = right.shape
-    if min(width, depth) < COLUMNS or right.size > LARGE:
+    if depth < COLUMNS or right.size > LARGE:
         np.dot(left, right.T, out)
         return
-    room, tiled = np.empty(depth * COLUMNS + 16, np.float32), width - width % COLUMNS
-    start = -np.int64(room.ctypes.data) % 64 // 4  # The first cache line.
-    strip = room[start : start + depth * COLUMNS].reshape((depth, COLUMNS))
-    for column in range(0, tiled, COLUMNS):
-        block = right[column:]
-        for k in range(depth):
-            for j in range(COLUMNS):
-                strip[k, j] = block[j, k]
-        for row in range(0, len(left), ROWS):
-            _tile(left, strip, out[:, column:], row, 0)
-    for column in range(tiled, width):
-        for row in range(len(left)):
-            total = np.float32(0)
+    # Tiles need a strip of `right` transposed, which pays only if many rows then use it.
+    tiled = width - width % COLUMNS if len(left) > 2 * ROWS else 0
+    if tiled:
+        room = np.empty(depth * COLUMNS + 16, np.float32)
+        start = -np.int64(room.ctypes.data) % 64 // 4  # The first cache line.
+        strip = room[start : start + depth * COLUMNS].reshape((depth, COLUMNS))
+        for column in range(0, tiled, COLUMNS):
+            block = right[column:]
             for k in range(depth):
-                total += left[row, k] * right[column, k]
-            out[row, column] = total
+                for j in range(COLUMNS):
+                    strip[k, j] = block[j, k]
+            for row in range(0, len(left), ROWS):
+                _tile(left, strip, out[:, column:], row, 0)
+    _dots(left, right[tiled:], out[:, tiled:])
+
+
+@jitable_with(_nrt=False, fastmath={"contract", "reassoc", "nsz"})
+def _dots(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    """Set `out` to `left @ right.T` by dot products, two rows and two columns at a time."""
+    for top in range(0, len(left), 2):
+        bottom = min(top + 1, len(left) - 1)
+        upper, lower = left[top], left[bottom]
+        for first in range(0, len(right), 2):
+            second = min(first + 1, len(right) - 1)
+            one, other = right[first], right[second]
+            a = b = c = d = np.float32(0)
+            for k in range(len(one)):
+                a, b = a + upper[k] * one[k], b + upper[k] * other[k]
+                c, d = c + lower[k] * one[k], d + lower[k] * other[k]
+            out[top, first], out[top, second], out[bottom, first], out[bottom, second] = a, b, c, d
 
 
 @intrinsic
