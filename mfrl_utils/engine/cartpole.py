@@ -27,7 +27,7 @@ class Physics(NamedTuple):
 
 @jitable_methods
 class CartPole(NamedTuple):
-    """A pole hinged to a cart, moved on by Euler's method. It is a `Stepper` like `VectorRelay`."""
+    """A pole hinged to a cart, moved on by Euler's method. It is a `Stepper` like a `Relay`."""
 
     physics: Physics
     exact: np.ndarray

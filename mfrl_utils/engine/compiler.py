@@ -1,5 +1,6 @@
 """Telling Numba about marked code, and keeping what it compiles on disk."""
 
+import gc
 import inspect
 import threading
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import overload_method, register_jitable
 
@@ -64,6 +66,26 @@ class _ForgivingCache(FunctionCache):
     def save_overload(self, signature: Any, data: Any) -> None:
         with suppress(Exception):  # Saving reads the index too, which may still be damaged.
             super().save_overload(signature, data)
+
+
+class _PausingCollector(event.Listener):
+    """Compiling makes many objects and little garbage, so collecting would add a seventh to it."""
+
+    depth, was_enabled = 0, True
+
+    def on_start(self, _: object) -> None:
+        if self.depth == 0:
+            self.was_enabled = gc.isenabled()
+            gc.disable()
+        self.depth += 1
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if self.depth == 0 and self.was_enabled:
+            gc.enable()
+
+
+event.register("numba:compile", _PausingCollector())
 
 
 def _overload_methods(name: str) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfrl_utils.engine.jit import jitable_methods, jitable_with
+from mfrl_utils.engine.jit import jitable_methods, jitable_with, signed
 
 MAX_LINKS = 12_500_000
 """The most pairs of states that solving may link. They take 200 MB, and fit any 5,000 states."""
@@ -42,9 +42,9 @@ class Equations(NamedTuple):
     def link(self, state: int, target: int, weight: float) -> None:
         """Add `weight` to w[state, target]."""
         chain = target % _CHAINS
-        place = np.int64(self.heads[state, chain])
+        place = signed(self.heads[state, chain])
         while place and self.links[place]["target"] != target:
-            place = np.int64(self.links[place]["next"])
+            place = signed(self.links[place]["next"])
         if not place:
             place = self.used[0] = self.used[0] + 1
             if place == len(self.links):
@@ -59,7 +59,9 @@ def empty_equations(v: np.ndarray) -> Equations:
     """Return room for the equations of a table. Memory that is never touched costs nothing."""
     size = len(v)
     return Equations(
-        *np.zeros((3, size)),
+        exits=np.zeros(size),
+        paid=np.zeros(size),
+        fallback=np.zeros(size),
         heads=np.zeros((size, min(size, _CHAINS)), np.uint32),
         links=np.zeros(1 + min(size * size, 2 * MAX_LINKS), _LINK),
         used=np.zeros(1, np.int64),

@@ -14,7 +14,7 @@ from numba.extending import intrinsic, overload
 from mfrl_utils.engine import generator, rows
 from mfrl_utils.engine.callees import CALLEE
 from mfrl_utils.engine.generator import scale_word
-from mfrl_utils.engine.jit import ALLOCATION_FREE, allocation_free
+from mfrl_utils.engine.jit import ALLOCATION_FREE, allocation_free, signed
 
 SHORT = 8
 """A row of up to this many numbers is handled as one vector."""
@@ -35,7 +35,7 @@ def _scalars(row: Any) -> Any:
 
 @_implements(generator.random_word)
 def _random_word(rng: Any) -> Any:
-    return lambda rng: np.int64(rng.bits() >> np.uint64(32))
+    return lambda rng: signed(rng.bits() >> np.uint64(32))
 
 
 @_implements(generator.folded_product)
@@ -53,13 +53,13 @@ def _greatest(row: Any) -> Any:
 @_implements(rows.total)
 def _total(row: Any) -> Any:
     def add_up(row: Any) -> float:
-        result = 0.0
+        result = np.float64(row[0])
         if len(row) > SHORT:
-            for place in range(len(row)):
+            for place in range(1, len(row)):
                 result += row[place]
             return result
         # A loop of fixed length is unrolled. Any other is vectorised, which short rows pay for.
-        for place in range(SHORT):
+        for place in range(1, SHORT):
             if place < len(row):
                 result += row[place]
         return result
@@ -73,7 +73,7 @@ def _place_of_greatest(row: Any, word: Any) -> Any:
         if len(row) > SHORT:
             return _place_by_loop(row, word)
         _, mask, ties = _maxima(row)
-        return np.int64(_SET_BITS[mask, np.uint64(scale_word(ties, word))])
+        return signed(_SET_BITS[mask, np.uint64(scale_word(ties, word))])
 
     return by_mask if _fits_vectors(row) else _place_by_loop
 

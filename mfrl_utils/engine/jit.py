@@ -8,8 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
+
+signed: Any = np.int64
+"""Widens an index that is stored unsigned, which tells the compiler that it is not negative."""
 
 ALLOCATION_FREE = {"forceinline": True, "_nrt": False}
 marked_functions: list[tuple[Callable[..., Any], dict[str, Any]]] = []

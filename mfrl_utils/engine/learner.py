@@ -49,9 +49,9 @@ class Step(NamedTuple):
 class Episode(NamedTuple):
     """S_0..S_T, A_0..A_{T-1} and R_1..R_T."""
 
-    states: Sequence[Any]
-    actions: Sequence[int]
-    rewards: Sequence[float]
+    states: Sequence[Any] | np.ndarray
+    actions: Sequence[int] | np.ndarray
+    rewards: Sequence[float] | np.ndarray
     terminated: bool
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from mfrl_utils.engine.generator import Stream
-from mfrl_utils.engine.jit import allocation_free, compiled
+from mfrl_utils.engine.jit import allocation_free, compiled, signed
 from mfrl_utils.engine.learner import Agent, Episode, Learner, Step
 from mfrl_utils.engine.rates import Rate, Rates
 from mfrl_utils.engine.tables import TableStepper
@@ -117,7 +117,7 @@ def loop_for(learner: Learner[Any], env: Stepper, actions: int = 0) -> Callable[
         ahead=learner.chooses_ahead,
         lanes=LANES if together else 1,
         actions=actions,
-        vectors=hasattr(env, "vectors"),
+        vectors=getattr(env, "vectors", None) is not None,
         calls_python=hasattr(env, "call"),
     )
     return _loop(learner.act, learner.step, learner.finish, learner.start, form)
@@ -163,7 +163,7 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
                             continue
                         _begin_episode(env, plan, now, k)
                     playing, agent = True, _agent(plan, runs, k, settings, workspace)
-                    seen = env.vectors[now["state"]] if vectors else np.int64(now["state"])
+                    seen = env.vectors[now["state"]] if vectors else signed(now["state"])
                     if starts and now["t"] == 0:
                         start(agent, seen)
                     if not ahead or now["t"] == 0:
@@ -171,7 +171,7 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
                     if ahead:
                         if not moves_early or now["t"] == 0:
                             _note_outcome(now, _move(env, now))
-                        after = np.int64(now["next_state"])
+                        after = signed(now["next_state"])
                         seen = env.vectors[after] if vectors else after
                         now["next_action"] = 0 if now["terminated"] else act(agent, seen)
                 if playing:
@@ -182,11 +182,11 @@ def _loop(act: Any, learn: Any, finish: Any, start: Any, form: _Form) -> Callabl
                     if now["episodes"] == episodes:
                         continue
                     agent = _agent(plan, runs, k, settings, workspace)
-                    state, action, t = np.int64(now["state"]), np.int64(now["action"]), now["t"]
+                    state, action, t = signed(now["state"]), signed(now["action"]), now["t"]
                     after, reward, terminated, truncated = _noted(now) if ahead else _move(env, now)
                     seen = env.vectors[state] if vectors else state
                     next_seen = env.vectors[after] if vectors else after
-                    next_action = np.int64(now["next_action"]) if ahead else 0
+                    next_action = signed(now["next_action"]) if ahead else 0
                     if learns:
                         step = Step(seen, action, reward, next_seen, terminated, next_action, t)
                         learn(agent, step)
@@ -217,7 +217,7 @@ def _is_plain(env: TableStepper, plan: Plan, columns: int, actions: int) -> bool
 
 
 @allocation_free
-def _agent(plan: Plan, runs: Runs, k: np.uint64, settings: Any, workspace: Any) -> Agent[Any]:
+def _agent(plan: Plan, runs: Runs, k: int, settings: Any, workspace: Any) -> Agent[Any]:
     now = runs.status[k]
     return Agent(
         runs.tables[k],
@@ -233,7 +233,7 @@ def _agent(plan: Plan, runs: Runs, k: np.uint64, settings: Any, workspace: Any) 
 
 
 @allocation_free
-def _begin_episode(env: Stepper, plan: Plan, now: Any, k: np.uint64) -> None:
+def _begin_episode(env: Stepper, plan: Plan, now: Any, k: int) -> None:
     now["row"], episode = k, np.uint64(now["episodes"])
     now["alpha"], now["epsilon"] = plan.alpha.scales[episode], plan.epsilon.scales[episode]
     now["state"], now["total"] = env.reset(Stream(now["words"], ENV), now["earlier"] == 0), 0.0
@@ -241,7 +241,7 @@ def _begin_episode(env: Stepper, plan: Plan, now: Any, k: np.uint64) -> None:
 
 @allocation_free
 def _move(env: Stepper, now: Any) -> Outcome:
-    return env.move(np.int64(now["state"]), np.int64(now["action"]), Stream(now["words"], ENV))
+    return env.move(signed(now["state"]), signed(now["action"]), Stream(now["words"], ENV))
 
 
 @allocation_free
@@ -251,7 +251,7 @@ def _note_outcome(now: Any, outcome: Outcome) -> None:
 
 @allocation_free
 def _noted(now: Any) -> Outcome:
-    return np.int64(now["next_state"]), now["reward"], now["terminated"], now["truncated"]
+    return signed(now["next_state"]), now["reward"], now["terminated"], now["truncated"]
 
 
 @allocation_free

@@ -67,7 +67,7 @@ def each_episode(
 def play_in_python(learner: Learner[Any], env: GymStepper, plan: Plan, runs: Runs) -> np.ndarray:
     """Play and log all the runs. Return the `extremes` of the rewards, as a `World` has them."""
     extremes = np.zeros(2)
-    progress = Progress(lambda: np.count_nonzero(runs.lengths), runs.lengths.size, "episodes")
+    progress = Progress(lambda: int(np.count_nonzero(runs.lengths)), runs.lengths.size, "episodes")
     with progress:
         for run, seeds in enumerate(runs.status["words"]):
             env.seed(seeds[ENV])

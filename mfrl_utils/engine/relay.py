@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from mfrl_utils.engine.generator import Stream
-from mfrl_utils.engine.jit import allocation_free, jitable_methods
+from mfrl_utils.engine.jit import jitable_methods, signed
 from mfrl_utils.engine.stepping import GymStepper, feature_count, vectoriser
 
 _MAIL = np.dtype(
@@ -19,48 +19,30 @@ _write_outcome = struct.Struct("=Id??").pack_into  # Quicker than assigning to t
 _RESET, _SEEDED_RESET = -1, -2
 
 
-def _reset(self: Any, rng: Stream, first: bool) -> int:
-    if first:
-        self.mail[0]["seed"] = rng.bits()
-    self.call(_SEEDED_RESET if first else _RESET)
-    return np.int64(self.mail[0]["state"])
-
-
-def _move(self: Any, state: int, action: int, rng: Stream) -> tuple[int, float, bool, bool]:
-    self.call(action)
-    mail = self.mail[0]
-    _note_reward(self.extremes, mail["reward"], mail["terminated"])
-    return np.int64(mail["state"]), mail["reward"], mail["terminated"], mail["truncated"]
-
-
-@allocation_free
-def _note_reward(extremes: np.ndarray, reward: float, terminated: bool) -> None:
-    if abs(reward) > extremes[int(terminated)]:
-        extremes[int(terminated)] = abs(reward)
-
-
 @jitable_methods
 class Relay(NamedTuple):
-    """A `Stepper` whose states are rows of a table. `call` leaves each outcome in `mail`."""
+    """A `Stepper` whose moves are made in Python. `call` leaves each outcome in `mail`."""
 
     call: Callable[[int], None]
     mail: np.ndarray
     extremes: np.ndarray
     """As in `TableStepper`, of the rewards met so far."""
+    vectors: np.ndarray | None = None
+    """If given, states are 0 and 1 by turns, and say which row holds the observation."""
 
-    reset, move = _reset, _move
+    def reset(self, rng: Stream, first: bool) -> int:
+        if first:
+            self.mail[0]["seed"] = rng.bits()
+        self.call(_SEEDED_RESET if first else _RESET)
+        return signed(self.mail[0]["state"])
 
-
-@jitable_methods
-class VectorRelay(NamedTuple):
-    """A `Relay` whose states are 0 and 1 by turns, and say where in `vectors` an observation is."""
-
-    call: Callable[[int], None]
-    mail: np.ndarray
-    extremes: np.ndarray
-    vectors: np.ndarray
-
-    reset, move = _reset, _move
+    def move(self, state: int, action: int, rng: Stream) -> tuple[int, float, bool, bool]:
+        self.call(action)
+        mail = self.mail[0]
+        reward, terminated = mail["reward"], mail["terminated"]
+        if abs(reward) > self.extremes[int(terminated)]:
+            self.extremes[int(terminated)] = abs(reward)
+        return signed(mail["state"]), reward, terminated, mail["truncated"]
 
 
 def relay(env: gym.Env, failures: list[BaseException]) -> Relay:
@@ -72,7 +54,7 @@ def relay(env: gym.Env, failures: list[BaseException]) -> Relay:
     return Relay(*_connect(GymStepper(env), failures))
 
 
-def vector_relay(env: gym.Env, failures: list[BaseException]) -> VectorRelay:
+def vector_relay(env: gym.Env, failures: list[BaseException]) -> Relay:
     """Return a relay to an environment whose observations become vectors; see `relay`."""
     vectors, latest = np.zeros((2, feature_count(env)), np.float32), 0
     vector = vectoriser(env.observation_space)
@@ -83,7 +65,7 @@ def vector_relay(env: gym.Env, failures: list[BaseException]) -> VectorRelay:
         vectors[latest] = vector(observation)
         return latest
 
-    return VectorRelay(*_connect(GymStepper(env, store), failures), vectors)
+    return Relay(*_connect(GymStepper(env, store), failures), vectors)
 
 
 def _connect(env: GymStepper, failures: list[BaseException]) -> tuple[Any, np.ndarray, np.ndarray]:

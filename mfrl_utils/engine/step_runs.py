@@ -60,5 +60,8 @@ def play_steps(
         Driver(learner, world, 0, plan, runs)  # Compile here, where it can be interrupted.
         workers = [partial(work, thread) for thread in range(len(world.steppers))]
         share_out(workers, len(weights), 1, Progress(done, len(weights) * steps, "steps"))
-    logs = ([np.concatenate(pages) for pages in log] for log in (returns, lengths))
-    return Played(*logs, memory=runs.memory, extremes=world.extremes)
+    return Played(_joined(returns), _joined(lengths), runs.memory, world.extremes)
+
+
+def _joined(logs: list[list[np.ndarray]]) -> list[np.ndarray]:
+    return [np.concatenate(pages) for pages in logs]

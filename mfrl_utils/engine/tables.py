@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfrl_utils.engine.generator import FARTHEST_NORMAL, Stream, standard_normal
-from mfrl_utils.engine.jit import jitable_methods
+from mfrl_utils.engine.jit import jitable_methods, signed
 from mfrl_utils.envs.table import Table
 
 WHOLE = 2**32
@@ -35,24 +35,24 @@ class TableStepper(NamedTuple):
     """The largest size of a reward: on a step that does not terminate, and on one that does."""
 
     def draw(self, row: int, rng: Stream) -> int:
-        start, bits = np.int64(self.first[row]), rng.bits()
-        length = np.int64(self.first[row + 1]) - start
-        slot = np.uint32(start + (np.int64(bits >> np.uint64(32)) * length >> 32))
+        start, bits = signed(self.first[row]), rng.bits()
+        length = signed(self.first[row + 1]) - start
+        slot = np.uint32(start + (signed(bits >> np.uint64(32)) * length >> 32))
         alias = self.aliases[slot]
         share, other = alias["share"], alias["outcome"]
-        return np.int64(other if np.uint32(bits) < share else slot)
+        return signed(other if np.uint32(bits) < share else slot)
 
     def reset(self, rng: Stream, first: bool) -> int:
-        return np.int64(self.outcomes[self.draw(len(self.first) - 2, rng)]["next_state"])
+        return signed(self.outcomes[self.draw(len(self.first) - 2, rng)]["next_state"])
 
     def move(self, state: int, action: int, rng: Stream) -> tuple[int, float, bool, bool]:
-        row = np.int64(np.uint32(state * self.actions + action))
+        row = signed(np.uint32(state * self.actions + action))
         chosen = row if self.deterministic else self.draw(row, rng)
         outcome = self.outcomes[chosen]
         reward = outcome["reward"]
         if len(self.noise):
             reward += self.noise[chosen] * standard_normal(rng)
-        return np.int64(outcome["next_state"]), reward, outcome["terminated"], False
+        return signed(outcome["next_state"]), reward, outcome["terminated"], False
 
 
 def table_stepper(table: Table) -> TableStepper:

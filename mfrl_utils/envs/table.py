@@ -77,7 +77,7 @@ class Table:
         """Sample (next_state, reward, terminated) from one row."""
         row, chosen = self.row(index), 0
         if len(row) > 1:
-            chosen = row["probability"][:-1].cumsum().searchsorted(rng.random(), "right")
+            chosen = int(row["probability"][:-1].cumsum().searchsorted(rng.random(), "right"))
         _, next_state, reward, terminated, noise = row.item(chosen)
         return next_state, reward + noise * rng.normal() if noise else reward, terminated
 

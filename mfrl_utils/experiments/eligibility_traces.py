@@ -27,6 +27,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "offline replacing": partial(td_lambda, update="offline", trace="replacing"),
     "true online": true_online_td_lambda,
 }
+_NO_RNG: Any = None
 _SWEPT_STEPS = {
     "accumulating": online_td_lambda_step,
     "replacing": online_td_lambda_step,
@@ -155,7 +156,9 @@ def _in_columns(learn_step: Callable[..., None]) -> Callable[..., None]:
             step = Step(states[t], 0, rewards[t], states[t + 1], False, 0, t)
             for k in range(len(alphas)):
                 alpha, workspace = Rate(alphas[k], 0.0, v), _Column(traces, errors, k)
-                agent = Agent(v[:, k], alpha, alpha, 1.0, None, 0, settings, notes[:, k], workspace)
+                agent = Agent(
+                    v[:, k], alpha, alpha, 1.0, _NO_RNG, 0, settings, notes[:, k], workspace
+                )
                 learn_step(agent, step)
             lowest, highest = min(lowest, step.state), max(highest, step.state)
             for visited in range(lowest, highest + 1):

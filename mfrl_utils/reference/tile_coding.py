@@ -40,6 +40,10 @@ class Tiling(NamedTuple):
     def total(self) -> int:
         return self.tilings * (self.tiles + 1) ** len(self.low)
 
+    def same_as(self, other: "Tiling") -> bool:
+        corners = np.array_equal([self.low, self.high], [other.low, other.high])
+        return corners and (self.tilings, self.tiles) == (other.tilings, other.tiles)
+
 
 class Coding(NamedTuple):
     grids: Tiling
@@ -183,7 +187,7 @@ def tile_sarsa_lambda(
             f"{MAX_TILES:,} tiles. Lower tiles or tilings, or use dqn."
         )
     earlier = options.get("resume")
-    if isinstance(earlier, TileAgents) and not all(map(np.array_equal, earlier.grids, grids)):
+    if isinstance(earlier, TileAgents) and not earlier.grids.same_as(grids):
         raise ValueError("To resume, give the same tilings, tiles and bounds as before.")
     learner, actions = _learner(grids, fraction("lam", lam)), action_range(env)
     training = Training(
