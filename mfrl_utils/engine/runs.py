@@ -117,7 +117,7 @@ def train(
         env.play_run(learner, plan, runs)
         return _result(learner, runs, np.zeros(1, bool), None), tables
 
-    start = float(np.abs(tables if earlier else initial).max())
+    start = float(np.abs(tables[~earlier.diverged] if earlier else initial).max(initial=0))
     runs = new_runs(learner, plan, tables, run_seeds(options.get("seed"), runs_asked), episodes)
     if earlier:
         _restore(runs, earlier.checkpoint, reseeded=options.get("seed") is not None)
@@ -160,9 +160,8 @@ def greedy_returns(
             "because a greedy policy may never finish."
         )
     runs = new_runs(learner, plan, tables.copy(), run_seeds(seed, len(tables)), episodes)
-    play_episodes(
-        learner, World(env, min(len(tables), thread_count(None)), vectors=True), plan, runs
-    )
+    world = World(env, min(len(tables), thread_count(None)), vectors=True)
+    play_episodes(learner, world, plan, runs)
     return runs.returns
 
 
@@ -201,6 +200,10 @@ def _restore(runs: Runs, checkpoint: Checkpoint, reseeded: bool) -> None:
     if not reseeded:
         runs.status["words"] = checkpoint.words
     runs.memory[:] = checkpoint.memory
+    # Whole numbers there are actions. They may be from a file, and compiled code checks no bounds.
+    actions = range(runs.tables.shape[-1])
+    if runs.memory.dtype.kind == "i" and not np.isin(runs.memory, actions).all():
+        raise ValueError("resume holds a policy with actions that env does not have.")
     for name in ("alpha_visits", "epsilon_visits"):
         visits, saved = getattr(runs, name), getattr(checkpoint, name)
         if visits.size and saved.size:  # Visits are counted only under a `per_visit` schedule.

@@ -151,14 +151,13 @@ def _in_columns(learn_step: Callable[..., None]) -> Callable[..., None]:
         traces: np.ndarray,
         notes: np.ndarray,
     ) -> None:
+        # The first row of notes is each column's memory, and the second its latest error.
         errors, lowest, highest = notes[1], states[0], states[0]
         for t in range(len(rewards)):
             step = Step(states[t], 0, rewards[t], states[t + 1], False, 0, t)
             for k in range(len(alphas)):
-                alpha, workspace = Rate(alphas[k], 0.0, v), _Column(traces, errors, k)
-                agent = Agent(
-                    v[:, k], alpha, alpha, 1.0, _NO_RNG, 0, settings, notes[:, k], workspace
-                )
+                alpha, column = Rate(alphas[k], 0.0, v), _Column(traces, errors, k)
+                agent = Agent(v[:, k], alpha, alpha, 1.0, _NO_RNG, 0, settings, notes[:, k], column)
                 learn_step(agent, step)
             lowest, highest = min(lowest, step.state), max(highest, step.state)
             for visited in range(lowest, highest + 1):

@@ -79,7 +79,7 @@ def batch_td(
     >>> batch_td(walk, episodes=1_000_000, seed=0).v.round(2)
     array([[0.25, 0.5 , 0.75]])
     """
-    if "resume" in options:
+    if options.get("resume"):
         raise ValueError("batch_td cannot resume, since a result does not hold the whole batch.")
     wanted = [count("keep", k) for k in options.get("keep", ())] + [count("episodes", episodes)]
     reported = np.isin(np.arange(1, episodes + 1), wanted)

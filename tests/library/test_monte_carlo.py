@@ -15,6 +15,8 @@ from mfrl_utils.experiments.monte_carlo import exact_loop_errors, loop_errors
 from mfrl_utils.reference.monte_carlo import first_visits, nothing_seen
 from mfrl_utils.summaries import mean_and_error
 
+pytestmark = pytest.mark.filterwarnings("ignore::mfrl_utils.TruncationWarning")
+
 BOLD = (np.indices(SHAPE)[0] < 20).astype(int).ravel()
 # Every-visit errors after 1, 2, 3, 4, 5, 6, 10, 20, 50, 100 and 1,000 episodes.
 EPISODES = np.array([1, 2, 3, 4, 5, 6, 10, 20, 50, 100, 1000])

@@ -100,6 +100,14 @@ def test_resuming_leaves_the_earlier_result_alone_and_refuses_one_that_does_not_
             call()
 
 
+def test_a_stored_policy_is_resumed_only_if_its_actions_exist():
+    first = mfrl.optimistic_policy_iteration(LAKE, episodes=3, seed=0)
+    assert mfrl.optimistic_policy_iteration(LAKE, episodes=1, resume=first).returns.shape == (1, 4)
+    first.checkpoint.memory[0, 0] = 4
+    with pytest.raises(ValueError, match="actions that env does not have"):
+        mfrl.optimistic_policy_iteration(LAKE, episodes=1, resume=first)
+
+
 def test_networks_go_on_from_their_weights_and_keep_their_history():
     first = mfrl.dqn(POLE, steps=600, hidden=(8,), runs=2, seed=0)
     still = mfrl.dqn(POLE, steps=600, alpha=0.0, resume=first)

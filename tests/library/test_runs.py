@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -84,6 +85,7 @@ def test_blackjacks_tuples_are_learned_without_a_table():
 
 
 @each_learner
+@pytest.mark.filterwarnings("ignore::mfrl_utils.DivergenceWarning")
 def test_a_deterministic_task_is_learned_identically_with_and_without_its_table(learn):
     settings = {"episodes": 20, "alpha": mfrl.per_visit(0.5), "gamma": 0.9, "runs": 3, "seed": 5}
     env = gym.make("CliffWalking-v1", max_episode_steps=300)
@@ -191,6 +193,16 @@ def test_divergence_is_reported():
         assert mfrl.sarsa_lambda(
             CLIFF, episodes=1, lam=1, alpha=1, epsilon=1, runs=20, seed=0
         ).diverged.any()
+
+
+def test_values_over_twice_what_the_rewards_allow_have_diverged_however_modest_they_look():
+    # Offline, each of three visits adds α times its error, so V = 3α where 1 is the most.
+    loop = gym.make("mfrl/Loop-v0", p=0, max_episode_steps=3)
+    learn = partial(mfrl.td_lambda, loop, episodes=1, gamma=0.0, update="offline")
+    assert not learn(alpha=0.6).diverged.any()
+    with pytest.warns(mfrl.DivergenceWarning, match=r"reached 2\.1 in size") as caught:
+        assert learn(alpha=0.7).diverged.all()
+    assert caught[0].filename == __file__
 
 
 def test_an_edit_to_a_callee_in_another_file_invalidates_compiled_code(tmp_path, monkeypatch):

@@ -13,6 +13,8 @@ from mfrl_utils.checks.cases import Script
 from mfrl_utils.engine.results import DivergenceWarning
 from mfrl_utils.experiments.eligibility_traces import backward_view, online_forward_view
 
+pytestmark = pytest.mark.filterwarnings("ignore::mfrl_utils.DivergenceWarning")
+
 offline = partial(mfrl.td_lambda, update="offline")
 LEARNERS = {
     "accumulating": mfrl.td_lambda,

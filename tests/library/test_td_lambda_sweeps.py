@@ -9,6 +9,8 @@ import mfrl_utils as mfrl
 from mfrl_utils.experiments import sweeps
 from mfrl_utils.experiments.eligibility_traces import walk_sweep
 
+pytestmark = pytest.mark.filterwarnings("ignore::mfrl_utils.DivergenceWarning")
+
 # λ: (best α, its score, the score's standard error, one run's standard deviation, and the lowest
 # and highest α that score within 0.01 of the best).
 INDEPENDENT = {
