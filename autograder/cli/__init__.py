@@ -8,6 +8,7 @@ import click
 from autograder.cli import (
     authors,
     book,
+    exam,
     export,
     gradescope,
     handouts,
@@ -59,6 +60,7 @@ main = _Commands(
         *gradescope.COMMANDS,
         *book.COMMANDS,
         *slides.COMMANDS,
+        *exam.COMMANDS,
         *runtime.COMMANDS,
         *authors.COMMANDS,
     ],

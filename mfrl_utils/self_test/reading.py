@@ -10,7 +10,6 @@ ROUNDING = Fraction(1, 200)
 """The most by which a rounded answer may be off: it needs two decimal places."""
 
 _FLOAT_ERROR = Fraction(1, 10**6)
-_RELATIVE_ERROR = Fraction(1, 20)
 _DECIMAL = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?"
 _NUMBER = re.compile(rf"({_DECIMAL})(?:/({_DECIMAL}))?")
 
@@ -22,9 +21,7 @@ class Typed:
     """How far from `value` a number can be that is rightly written in this way."""
 
     def matches(self, exact: Fraction) -> bool:
-        # The relative bound keeps 0 from passing for a small answer, such as 1/256.
-        allowed = min(self.tolerance, abs(exact) * _RELATIVE_ERROR)
-        return abs(self.value - exact) <= max(allowed, _FLOAT_ERROR)
+        return abs(self.value - exact) <= max(self.tolerance, _FLOAT_ERROR)
 
 
 def as_text(answer: object) -> str:

@@ -106,7 +106,8 @@ def test_every_formula_is_typeset(kind):
     problem = problems(kind)[0]
     texts = [problem.question, problem.solution().text, *problem.mistakes.values()]
     html = prose("\n\n".join(texts), "instructor")
-    assert not re.search(r"<code|\$|\\|Fraction", html), html
+    assert "Fraction" not in html
+    assert not re.findall(r"<code.*|.*[$\\].*", re.sub(r' title="[^"]*"', "", html))
 
 
 @each("proof")

@@ -1,0 +1,1 @@
+"""`mfrl exam`: versions of a paper to sit in a room, each with its key."""
