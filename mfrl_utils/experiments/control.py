@@ -3,6 +3,7 @@
 With `by_run`, an experiment returns a row for each run in place of their summary.
 """
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from mfrl_utils.engine.rates import Schedule, per_visit
-from mfrl_utils.engine.results import ControlResult
+from mfrl_utils.engine.results import ControlResult, DivergenceWarning, TruncationWarning
 from mfrl_utils.envs.table import Table, TableEnv
 from mfrl_utils.exact import action_values, optimal_action_values, policy_values
 from mfrl_utils.reference.control import double_q_learning, expected_sarsa, q_learning, sarsa
@@ -96,10 +97,12 @@ def monte_carlo_on_the_lake(
     alphas: dict[str, Schedule] = {"α = 1/N(s, a)": per_visit()}
     alphas |= {f"α = {alpha}": alpha for alpha in constants}
     shared: dict[str, Any] = {"episodes": episodes, "epsilon": epsilon, "runs": runs, "seed": seed}
-    wins = {
-        name: _blocks(mc_control(lake, alpha=alpha, **shared).returns, 500)
-        for name, alpha in alphas.items()
-    }
+    # A greedy policy can circle until the limit. That episode is rightly counted as not won.
+    with warnings.catch_warnings(action="ignore", category=TruncationWarning):
+        wins = {
+            name: _blocks(mc_control(lake, alpha=alpha, **shared).returns, 500)
+            for name, alpha in alphas.items()
+        }
     return wins if by_run else {name: mean_and_error(rows) for name, rows in wins.items()}
 
 
@@ -203,9 +206,11 @@ def first_episode_credit(lams: Sequence[float], *, seed: int = 0) -> np.ndarray:
     Q stays 0 until the last step, so one seed gives every λ the same route.
     """
     env = gym.make("mfrl/WindyGridworld-v0", sparse=True)
-    return np.array(
-        [sarsa_lambda(env, episodes=1, lam=lam, alpha=0.5, seed=seed).q[0] for lam in lams]
-    )
+    # Near λ = 1 a much repeated pair gets more than the reward itself, as the lesson shows.
+    with warnings.catch_warnings(action="ignore", category=DivergenceWarning):
+        return np.array(
+            [sarsa_lambda(env, episodes=1, lam=lam, alpha=0.5, seed=seed).q[0] for lam in lams]
+        )
 
 
 def windy_lengths(

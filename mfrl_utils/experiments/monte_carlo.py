@@ -1,23 +1,22 @@
 """The experiments of the Monte Carlo lesson."""
 
+import warnings
 from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
 from scipy.stats import nbinom
 
-from mfrl_utils.engine.stepping import GymStepper
+from mfrl_utils.engine.results import TruncationWarning
+from mfrl_utils.experiments import temporal_difference
 from mfrl_utils.reference.monte_carlo import mc_prediction
-from mfrl_utils.reference.returns import sample_episode
 from mfrl_utils.summaries import mean_and_error
 
 
 def walk_episodes(episodes: int, *, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return episodes of the five-state walk, each as (S_0..S_{T-1}, R_1..R_T)."""
-    env, rng = GymStepper(gym.make("mfrl/RandomWalk-v0")), np.random.default_rng(seed)
-    env.seed(np.uint64(seed))
-    played = [sample_episode(env, np.ones((5, 1)), rng) for _ in range(episodes)]
-    return [(np.array(states[:-1]), np.array(rewards)) for states, _, rewards, _ in played]
+    played = temporal_difference.walk_episodes(episodes, seed)
+    return [(states[:-1], rewards) for states, rewards in played]
 
 
 def leftmost_estimate(*, episodes: int, runs: int, seed: int) -> tuple[float, float]:
@@ -70,7 +69,8 @@ def _every_visit_mse(p: float, n: int) -> float:
 def cut_loop_estimate(*, limit: int, episodes: int, seed: int) -> float:
     """Return the first-visit estimate of the loop's value under a time limit."""
     env = gym.make("mfrl/Loop-v0", max_episode_steps=limit)
-    return float(mc_prediction(env, episodes=episodes, seed=seed).v[0, 0])
+    with warnings.catch_warnings(action="ignore", category=TruncationWarning):  # It is the point.
+        return float(mc_prediction(env, episodes=episodes, seed=seed).v[0, 0])
 
 
 def blackjack_estimate(policy: np.ndarray, *, episodes: int, seed: int) -> np.ndarray:
