@@ -31,6 +31,15 @@ def test_the_optimal_values_of_the_two_rooms():
     assert mfrl.optimal_action_values(two_rooms(), gamma=0.5) == approx(np.array([[-8, 4], [2, 8]]))
 
 
+def test_without_a_discount_the_rooms_have_many_solutions_and_a_greedy_policy_can_circle():
+    def backed_up(q):
+        outcomes = [[two_rooms().P[s][a][0] for a in range(2)] for s in range(2)]
+        return [[r if ended else r + max(q[s]) for _, s, r, ended in row] for row in outcomes]
+
+    assert mfrl.optimal_action_values(two_rooms(), gamma=1) == approx(np.array([[-8, 8], [8, 8]]))
+    assert backed_up([[-8, 9], [9, 8]]) == [[-8, 9], [9, 8]]
+
+
 @pytest.mark.parametrize(
     ("learner", "table"), [("sarsa", [[-6, 1], [-2, 4]]), ("q_learning", [[-6, 3], [1.5, 4]])]
 )
@@ -101,6 +110,8 @@ def test_a_tuned_constant_matches_sample_means_and_both_fall_short_of_the_best_s
     averaged, large, tuned, greedy = (runs[:, -4:].mean() for runs in lesson["lake_wins"].values())
     assert (averaged, tuned, large, greedy) == approx((0.36, 0.36, 0.2, 0.1), abs=0.05)
     assert max(averaged, tuned) < lesson["best_soft"]
+    means, constant = (lesson["lake_wins"][name] for name in ("α = 1/N(s, a)", "α = 0.01"))
+    assert np.mean(constant.mean(axis=0) < means.mean(axis=0)) > 0.5
     others = lesson["experiments"].monte_carlo_on_the_lake(
         constants=[0.003, 0.02], **lesson["lake_options"]
     )
@@ -212,6 +223,7 @@ def test_credit_spreads_further_as_lambda_grows(lesson):
     assert credit[0][credit[0] != 0].tolist() == [0.5]
     assert (np.diff([(q >= 0.005).sum() for q in credit.values()]) > 0).all()
     assert credit[0.98].argmax() != credit[0].argmax()
+    assert credit[0.98].max() > 1
     line = Script(11, 1, [(0, [((t + 1) % 11, t // 10, t == 10, False) for t in range(11)])])
     assert mfrl.sarsa_lambda(line, episodes=1, alpha=0.5).q[0, 0, 0] == approx(0.17, abs=0.005)
 

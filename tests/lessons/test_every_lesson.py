@@ -1,10 +1,12 @@
 """What must hold for each lesson."""
 
+import ast
 import re
 from itertools import pairwise
 
 import pytest
 
+from autograder.intake.names import names_of
 from autograder.lesson import lesson_names
 from autograder.lesson.student import student_notebook
 from tests.answers import exercises, notebook, run, source_lesson
@@ -12,12 +14,41 @@ from tests.answers import exercises, notebook, run, source_lesson
 each_lesson = pytest.mark.parametrize("lesson", lesson_names())
 
 
+def names_used_and_set(cell):
+    used, assigned = set(), set()
+    for names in map(names_of, ast.parse(cell.source).body):
+        used |= (names.reads | names.later) - assigned
+        assigned |= names.binds
+    return used, assigned
+
+
+def cells_that_answers_affect(cells):
+    """Return the cells that may act otherwise with blank answers, and the cells that they need.
+
+    The others, the costly experiments among them, run just as in the tests of a lesson's claims.
+    """
+    names = [names_used_and_set(cell) for cell in cells]
+    kept, affected, needed = set(), set(), set()
+    for k, (used, assigned) in enumerate(names):
+        asks = re.search(r"NotImplementedError|mfrl\.(check|solved)\(", cells[k].source)
+        if asks or used & affected:
+            kept.add(k)
+            affected |= assigned
+        else:
+            affected -= assigned
+    for k, (used, assigned) in reversed(list(enumerate(names))):
+        if k in kept or assigned & needed:
+            kept.add(k)
+            needed = (needed - assigned) | used
+    return [cells[k] for k in sorted(kept)]
+
+
 @each_lesson
 def test_the_untouched_student_notebook_runs_to_its_end(lesson, capsys):
     namespace = {"__name__": "__main__"}
-    for cell in student_notebook(notebook(lesson)).cells:
-        if cell.cell_type == "code":
-            run(cell.source, namespace)
+    code = [cell for cell in student_notebook(notebook(lesson)).cells if cell.cell_type == "code"]
+    for cell in cells_that_answers_affect(code):
+        run(cell.source, namespace)
     assert capsys.readouterr().out.count("not attempted yet") == len(exercises([lesson]))
 
 

@@ -98,7 +98,7 @@ def test_the_blackjack_log_agrees_with_the_theorem_and_is_mostly_weightless(less
     weights = lesson.game_weights
     for x, truth in ((weights, 1), (weights * lesson.payoffs, lesson.true_value)):
         assert x.mean() == approx(truth, abs=0.25)  # Over four standard errors.
-    assert np.mean(weights == 0) == approx(0.85, abs=0.03)
+    assert np.mean(weights == 0) == approx(6 / 7, abs=0.03)
     for curve in lesson.your_curves.values():
         assert curve[-1] == approx(lesson.true_value, abs=0.25)
 
@@ -190,6 +190,13 @@ def test_ten_times_the_data_teaches_about_three_more_questions(lesson):
     assert np.diff(learned) == approx([3, 3], abs=1)
     assert (lesson.tails[0][:, 0] < 15).all()
     assert lesson.your_tail[-4:] == approx(truth[-4:], abs=0.1)
+
+
+def test_the_first_quiz_updates_its_own_answer_in_every_state(lesson):
+    _, answers, _ = first = lesson.quiz_log[0]
+    q = lesson.greedy_action_values([first], np.zeros((20, 2)), np.full((20, 2), 0.5), gamma=1.0)
+    assert q[np.arange(20), answers] == approx(answers[::-1].cumsum()[::-1])
+    assert not q[answers == 0, 1].any()
 
 
 def test_the_librarys_examples_find_the_quizzes_value_and_answers(lesson):
