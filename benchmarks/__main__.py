@@ -27,6 +27,7 @@ TOPICS = [
     "cold",
     "grading",
     "marking",
+    "similar",
     "tutor",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"

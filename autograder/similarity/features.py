@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 MAX_CHARACTERS = 20_000
 """Of one answer. The longest model answer has a tenth of that."""
-PHRASE_WORDS = 4
+PHRASE_WORDS = 2
 _SMALLEST_SHAPE = 3
 _NOT_BEHAVIOUR = ("annotation", "returns", "type_comment", "ctx", "kind", "name")
 
@@ -16,7 +16,7 @@ Features = frozenset[int]
 
 
 def phrases(text: str) -> Features:
-    """Return each run of a few words, whatever its case, punctuation and mathematics' markup."""
+    """Return each pair of neighbouring words, whatever their case and punctuation."""
     words = re.findall(r"[^\W_]+", text[:MAX_CHARACTERS].casefold())
     starts = range(len(words) - PHRASE_WORDS + 1)
     return frozenset(hash(tuple(words[start : start + PHRASE_WORDS])) for start in starts)

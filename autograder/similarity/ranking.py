@@ -11,17 +11,21 @@ from scipy import sparse
 from autograder.similarity.features import Features
 
 Kind = Literal["code", "comments", "wording", "wrong result"]
-WEIGHTS: dict[Kind, float] = {"code": 1.0, "comments": 1.0, "wording": 1.0, "wrong result": 4.0}
+WEIGHTS: dict[Kind, float] = {"code": 1.0, "comments": 1.0, "wording": 2.0, "wrong result": 5.0}
+"""Of one shared feature. An answer has many of code, and only one wrong result."""
 
 MOST_SHARERS = 25
 """What more students share is no evidence. This also keeps the work linear in the class's size."""
-UNSEEN_STUDENTS = 10
+UNSEEN_STUDENTS = 3
 """Added to the class's size, since even in a class of two an identical page is a coincidence."""
-LEAST_SCORE = 10.0
-TIMES_CHANCE = 3.0
-NEAR_COPY = 0.6
-"""A pair is flagged at LEAST_SCORE, if that is TIMES_CHANCE the score of a typical student's
-closest classmate, or NEAR_COPY of the most that the pair could score."""
+TIMES_CHANCE = 7.0
+LEAST_SCORE = 60.0
+"""A pair is flagged at TIMES_CHANCE the lower quartile of students' scores with their closest
+classmates, but never below LEAST_SCORE."""
+NEAR_COPY_SHARE = 0.6
+NEAR_COPY_SCORE = 100.0
+"""In a tiny class, or one where most copy, no score is typical. So a pair is also flagged with
+this score, if that is this share of what identical answers would score."""
 
 
 class Aspect(NamedTuple):
@@ -49,12 +53,16 @@ def ranked_pairs(profiles: Sequence[Profile], public: Profile, at_least: int = 0
     """Return the flagged pairs and, to make up `at_least`, the next closest. Likeliest first."""
     if not profiles:
         return []
-    pairs = _among_students(profiles, public, at_least) + _with_solutions(profiles, public)
+    pairs, threshold = _among_students(profiles, public, at_least)
+    pairs += _with_solutions(profiles, public, threshold)
     pairs.sort(key=lambda pair: (not pair.flagged, -pair.score, pair.first))
     return [pair for k, pair in enumerate(pairs) if pair.flagged or k < at_least]
 
 
-def _among_students(profiles: Sequence[Profile], public: Profile, at_least: int) -> list[Pair]:
+def _among_students(
+    profiles: Sequence[Profile], public: Profile, at_least: int
+) -> tuple[list[Pair], float]:
+    """Return the pairs worth listing, and the score that stands out in this class."""
     evidence = {}
     for aspect in sorted({aspect for profile in profiles for aspect in profile}):
         # What two students share with the solutions says nothing of their knowing each other.
@@ -64,16 +72,17 @@ def _among_students(profiles: Sequence[Profile], public: Profile, at_least: int)
     total = sum(evidence.values(), start=sparse.csr_array((len(profiles), len(profiles))))
     most = total.diagonal()
     others = sparse.triu(total, k=1, format="coo")
-    chance = np.median((others + others.T).max(axis=1).toarray())
+    chance = np.quantile((others + others.T).max(axis=1).toarray(), 0.25, method="lower")
     first, second, scores = others.row, others.col, others.data
-    is_near_copy = scores >= NEAR_COPY * np.sqrt(most[first] * most[second])
-    flagged = (scores >= LEAST_SCORE) & ((scores >= TIMES_CHANCE * chance) | is_near_copy)
+    threshold = max(LEAST_SCORE, TIMES_CHANCE * float(chance))
+    near_copy = np.maximum(NEAR_COPY_SCORE, NEAR_COPY_SHARE * np.sqrt(most[first] * most[second]))
+    flagged = scores >= np.minimum(threshold, near_copy)
     wanted = np.union1d(np.flatnonzero(flagged), np.argsort(-scores)[:at_least])
     pairs = []
     for k in wanted:
         parts = {aspect: matrix[first[k], second[k]] for aspect, matrix in evidence.items()}
         pairs.append(_pair(int(first[k]), int(second[k]), parts, bool(flagged[k])))
-    return pairs
+    return pairs, threshold
 
 
 def _evidence(answers: Sequence[Features]) -> sparse.csr_array:
@@ -96,7 +105,7 @@ def _evidence(answers: Sequence[Features]) -> sparse.csr_array:
     return shared.tocsr()
 
 
-def _with_solutions(profiles: Sequence[Profile], public: Profile) -> list[Pair]:
+def _with_solutions(profiles: Sequence[Profile], public: Profile, threshold: float) -> list[Pair]:
     """Compare each student with the solutions, which any number of students may have pasted."""
     independent = [profile for profile in profiles if not _is_mostly(public, profile)]
     sharers = {
@@ -118,7 +127,8 @@ def _with_solutions(profiles: Sequence[Profile], public: Profile) -> list[Pair]:
                 strength = _strength(shared, weight(aspect, own), weights[aspect])
                 parts[aspect] = WEIGHTS[aspect.kind] * strength
         if parts:
-            pairs.append(_pair(student, None, parts, sum(parts.values()) >= LEAST_SCORE))
+            flagged = sum(parts.values()) >= min(threshold, NEAR_COPY_SCORE)
+            pairs.append(_pair(student, None, parts, flagged))
     return pairs
 
 
@@ -135,10 +145,9 @@ def _rarity(sharers: np.ndarray, students: int) -> np.ndarray:
 def _strength(shared: Any, first: Any, second: Any) -> Any:
     """Return the evidence from the rarity that two answers share, and that each has in all.
 
-    The root is taken since one shared idea makes many shared features. The fraction is small
-    where each answer also has much of its own.
+    What they share counts for less where each also has much of its own.
     """
-    return np.sqrt(shared) * shared**2 / (first * second)
+    return shared * shared / np.sqrt(first * second)
 
 
 def _pair(first: int, second: int | None, parts: Mapping[Aspect, float], flagged: bool) -> Pair:
