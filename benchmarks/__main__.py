@@ -21,6 +21,7 @@ TOPICS = [
     "sweeps",
     "deep",
     "cartpole",
+    "own_dqn",
     "wide",
     "lessons",
     "compilation",

@@ -10,10 +10,14 @@ import mfrl_utils as mfrl
 from mfrl_utils.envs.spaces import table_shape
 from mfrl_utils.envs.table import Table, TableEnv
 
-OTHERS = ["check", "solved", "score", "failing_case", "reveal", "save", "load", "plot_returns"]
-"""These run no learner and solve nothing. The lessons' benchmark times the checks."""
 NETWORKS = ["gradient_mc", "semi_gradient_td", "dqn", "deep_sarsa", "deep_expected_sarsa"]
-TABULAR = [name for name in mfrl.__all__ if name not in [*OTHERS, *NETWORKS, "tile_sarsa_lambda"]]
+_PACKAGES = tuple(f"mfrl_utils.{name}" for name in ("envs", "exact", "engine", "reference"))
+TABULAR = [
+    name
+    for name in mfrl.__all__
+    if getattr(mfrl, name).__module__.startswith(_PACKAGES)
+    and name not in [*NETWORKS, "tile_sarsa_lambda"]
+]
 
 
 def endless(states, actions, limit):

@@ -14,8 +14,8 @@ from scipy.sparse.linalg import spsolve
 from mfrl_utils.arguments import fraction, policy_table
 from mfrl_utils.envs.tabulation import read_table
 
-_SWEEPS = 256
-"""Sweeps of value iteration between two exact evaluations, which cost as much as many sweeps."""
+_SWEEPS, _QUIET_SWEEPS = 256, 16
+"""Sweeps between two exact evaluations: at most, and after the last that changed an action."""
 _ROUNDING = 1e-13
 """A gain below this share of the largest value is no improvement."""
 _STOP = -1
@@ -115,14 +115,17 @@ class Model:
 
     def improve(self, chosen: np.ndarray, values: np.ndarray, epsilon: float) -> np.ndarray:
         """Return better actions than those `chosen`, given their values, or else the same ones."""
-        chosen, values = chosen.copy(), values.copy()
-        for _ in range(_SWEEPS):
+        chosen, values, last_change = chosen.copy(), values.copy(), 0
+        for sweep in range(_SWEEPS):
             q = self.backup(values)
             best = _soft_max(q, epsilon)
             better = np.flatnonzero(best - values > _ROUNDING * np.abs(values).max())
-            if not len(better):
+            if not len(better) or sweep > last_change + _QUIET_SWEEPS:
                 break
-            chosen[better], values[better] = q[better].argmax(axis=1), best[better]
+            greedy = q[better].argmax(axis=1)
+            if (greedy != chosen[better]).any():
+                last_change = sweep
+            chosen[better], values[better] = greedy, best[better]
         return chosen
 
     def ending_policy(self, epsilon: float) -> np.ndarray:
