@@ -17,7 +17,7 @@ def _epsilon_greedy(row: list[int], epsilon: Fraction) -> list[Fraction]:
 def tied_policy(rng: Random) -> Calculation:
     low, middle, high = sorted(integers(rng, 3))
     row = rng.sample([low, middle, high, high], 4)
-    epsilon = Fraction(rng.choice([1, 2, 3, 4]), 5)
+    epsilon = Fraction(rng.randint(1, 8), 10)
 
     def spread(greedy: Fraction, other: Fraction) -> list[Fraction]:
         return [greedy if value == high else other for value in row]

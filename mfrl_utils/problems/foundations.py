@@ -130,7 +130,8 @@ def value_iteration(rng: Random) -> Calculation:
 
 
 claims = true_claim(
-    r"Claims about finite, discounted MDPs",
+    "Claims about optimality",
+    setting=r"Take a finite MDP with $\gamma < 1$.",
     true={
         "Some deterministic policy is optimal in every state at once.": (
             r"Any policy that is greedy for $q_\ast$ is."

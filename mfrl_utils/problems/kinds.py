@@ -44,6 +44,7 @@ class Calculation:
 
 @dataclass(frozen=True)
 class Choice:
+    question: str
     claims: list[tuple[str, str]]
     """Each claim, and why it is true or false."""
     true: int
@@ -81,7 +82,7 @@ class Kind:
         expected, mistakes, rubric = "", {}, []
         if isinstance(drawn, Choice):
             lettered = dict(zip(LETTERS, drawn.claims))
-            question = "Which one of these claims is true?\n\n" + "\n\n".join(
+            question = f"{drawn.question}\n\n" + "\n\n".join(
                 f"**{letter}.** {claim}" for letter, (claim, _) in lettered.items()
             )
             expected = LETTERS[drawn.true]
@@ -117,14 +118,16 @@ def proof(title: str, *, points: int) -> Callable[[Callable[[Random], Proof]], K
     return lambda generate: Kind(title, "proof", points, generate)
 
 
-def true_claim(title: str, *, true: dict[str, str], false: dict[str, str]) -> Kind:
+def true_claim(
+    title: str, *, true: dict[str, str], false: dict[str, str], setting: str = ""
+) -> Kind:
     """Declare a choice of one true claim among false ones. Each claim comes with its reason."""
 
     def generate(rng: Random) -> Choice:
         claims = rng.sample(list(false.items()), len(LETTERS) - 1)
         place = rng.randrange(len(LETTERS))
         claims.insert(place, rng.choice(list(true.items())))
-        return Choice(claims, place)
+        return Choice(f"{setting} Which one of these claims is true?", claims, place)
 
     return Kind(title, "choice", 1, generate)
 

@@ -9,13 +9,11 @@ from random import Random
 from mfrl_utils.problems.arithmetic import (
     HALF,
     QUARTER,
-    THREE_QUARTERS,
     discounted,
     dot,
     integers,
     mean,
     powers,
-    uneven_chance,
 )
 from mfrl_utils.problems.kinds import Calculation, Proof, calculation, proof, true_claim
 from mfrl_utils.problems.writing import added, listed, products, table
@@ -27,7 +25,8 @@ def _ratios(rng: Random, count: int) -> list[Fraction]:
 
 @calculation("The weight of an episode", points=2)
 def episode_weight(rng: Random) -> Calculation:
-    target, behaviour = uneven_chance(rng), rng.choice([HALF, QUARTER, THREE_QUARTERS])
+    parts = rng.choice([3, 4, 5, 6, 8])
+    target, behaviour = (Fraction(share, parts) for share in rng.sample(range(1, parts), 2))
     actions = rng.sample([0, 1, rng.randrange(2)], 3)
     by_action = [(1 - target) / (1 - behaviour), target / behaviour]
     ratios = [by_action[action] for action in actions]
@@ -161,7 +160,7 @@ claims = true_claim(
         ),
     },
     false={
-        "The weighted estimate is unbiased.": (
+        "With coverage, the weighted estimate is always unbiased.": (
             "From one episode with a positive weight it is just that return, which came from $b$."
         ),
         "An ordinary estimate always lies within the range of the returns.": (

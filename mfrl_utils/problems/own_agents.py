@@ -182,10 +182,10 @@ claims = true_claim(
         ),
     },
     false={
-        "With aggregated states, gradient Monte Carlo and semi-gradient TD settle alike.": (
+        "With aggregated states, gradient Monte Carlo and semi-gradient TD always settle alike.": (
             "TD bootstraps from the coarse estimates, which can move its fixed point."
         ),
-        "More tilings need no change in the step size of each weight.": (
+        "If each weight keeps its step size, adding tilings leaves updates just as large.": (
             "An estimate moves by that step size times the number of tilings."
         ),
         "A learner that passes the probe environments will solve every task.": (
@@ -234,9 +234,9 @@ def overshoot(rng: Random) -> Proof:
         rf"""Refute this claim: "With any tile coder, adding ${step}$ of the error to each active
         weight moves the estimate closer to its target." Which step size would make the estimate
         equal its target in one update?""",
-        rf"""With $n$ tilings, $n$ weights are active, so the estimate moves by $n \cdot {step}$ of
-        the error. Take $n = {tilings}$, all weights 0, and the target 1. The estimate becomes 3, so
-        its distance from the target has doubled. A step size of $\frac{{1}}{{n}}$ lands on the
+        rf"""With $K$ tilings, $K$ weights are active, so the estimate moves by $K \cdot {step}$ of
+        the error. Take $K = {tilings}$, all weights 0, and the target 1. The estimate becomes 3, so
+        its distance from the target has doubled. A step size of $\frac{{1}}{{K}}$ lands on the
         target.""",
         [
             "Notes that the estimate is a sum of one weight from each tiling.",

@@ -1,6 +1,5 @@
 """The self-test, as a learner uses it."""
 
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,8 +9,8 @@ import numpy as np
 import pytest
 
 import mfrl_utils as mfrl
-from mfrl_utils.checks.withheld import student_files
-from mfrl_utils.self_test import session
+from autograder.files import write_atomically
+from autograder.publish.handout.release import recorded_package
 
 
 def expecting(expected):
@@ -62,13 +61,11 @@ def test_a_seed_repeats_a_problem_and_no_seed_goes_through_the_kinds():
         mfrl.practice("contorl")
 
 
-def test_a_bank_stands_in_for_the_generators(tmp_path):
-    package = tmp_path / "mfrl_utils"
-    package.mkdir()
-    for path in student_files():
-        (shutil.copytree if path.is_dir() else shutil.copy)(path, package / path.name)
-    assert not (package / "problems").exists()
-    (package / "self_test" / session.BANK.name).write_bytes(session.recorded_bank(["control"]))
+def test_a_handout_has_a_bank_in_place_of_the_generators(tmp_path):
+    cell = 'import mfrl_utils as mfrl\nmfrl.practice("control", seed=0)'
+    for name, data in recorded_package("hw", [cell], {}).items():
+        write_atomically(tmp_path / name, data)
+    assert not (tmp_path / "mfrl_utils" / "problems").exists()
     problem = mfrl.practice("control", 3)
     code = f"""
 import mfrl_utils as mfrl
