@@ -26,7 +26,7 @@ def uneven_chance(rng: Random) -> Fraction:
 
 
 def dot(one: Iterable[Fraction | int], other: Iterable[Fraction | int]) -> Fraction:
-    return sum((x * y for x, y in zip(one, other, strict=True)), Fraction(0))
+    return Fraction(sum(x * y for x, y in zip(one, other, strict=True)))
 
 
 def mean(numbers: Sequence[Fraction | int]) -> Fraction:

@@ -1,5 +1,6 @@
 """Problems for lesson 7."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
 
@@ -46,7 +47,7 @@ def semi_gradient(rng: Random) -> Calculation:
     value, next_value = dot(weights, x), dot(weights, next_x)
     error = reward + gamma * next_value - value
 
-    def stepped(size: Fraction, direction: list[int] | list[Fraction]) -> list[Fraction]:
+    def stepped(size: Fraction, direction: Sequence[Fraction | int]) -> list[Fraction]:
         return [weight + size * entry for weight, entry in zip(weights, direction)]
 
     return Calculation(

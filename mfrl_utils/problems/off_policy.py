@@ -40,7 +40,7 @@ def episode_weight(rng: Random) -> Calculation:
         so the steps have the ratios ${listed(ratios)}$. A state value needs the product of all
         three. An action value takes $A_0$ as given, and so leaves out the first.""",
         {
-            "The ratios are upside down.": [1 / prod(ratios), 1 / prod(ratios[1:])],
+            "The ratios are upside down.": [Fraction(1, prod(ratios[t:])) for t in (0, 1)],
             "The ratios are added.": [sum(ratios), sum(ratios[1:])],
             "The action value's weight includes the first action.": [prod(ratios)] * 2,
         },

@@ -36,7 +36,7 @@ def aggregation(rng: Random) -> Calculation:
 def shared_tiles(rng: Random) -> Calculation:
     width, tilings = 8, 4
     trained, other = rng.sample(range(1, 24, 2), 2)  # Odd, and so on no tile's edge.
-    (change,) = integers(rng, 1, 1, 6, times=4)
+    (change,) = integers(rng, 1, 1, 12, times=4)
     shifts = range(0, width, width // tilings)
     here, there = ([(x + shift) // width for shift in shifts] for x in (trained, other))
     shared = sum(one == two for one, two in zip(here, there))

@@ -101,7 +101,7 @@ def bellman_error(rng: Random) -> Calculation:
     v, rewards = integers(rng, 2, times=2), integers(rng, 2)
     chance, gamma = uneven_chance(rng), HALF
     chances = [chance, 1 - chance]
-    errors = [rewards[0] + gamma * v[1] - v[0], rewards[1] - v[0]]
+    errors = [rewards[0] + gamma * v[1] - v[0], Fraction(rewards[1] - v[0])]
     return Calculation(
         rf"""With probability ${chance}$, state $A$ pays ${rewards[0]}$ and leads to $B$. Otherwise
         it pays ${rewards[1]}$ and terminates. The table has {estimates(v)}, and

@@ -61,6 +61,7 @@ def test_a_seed_repeats_a_problem_and_no_seed_goes_through_the_kinds():
         mfrl.practice("contorl")
 
 
+@pytest.mark.slow
 def test_a_handout_has_a_bank_in_place_of_the_generators(tmp_path):
     cell = 'import mfrl_utils as mfrl\nmfrl.practice("control", seed=0)'
     for name, data in recorded_package("hw", [cell], {}).items():
