@@ -188,6 +188,7 @@ def test_an_answer_can_neither_read_nor_change_the_course_or_the_solutions(grade
         course.root / "source" / CONTROL / f"{CONTROL}.ipynb",
         ROOT / "solutions" / f"{CONTROL}.md",
         ROOT / "mfrl_utils" / "reference" / "control.py",
+        ROOT / "mfrl_utils" / "problems" / "control.py",
     ]
     attempts = [f"open({str(path)!r}).read()" for path in secrets]
     attempts.append(f"open({str(course.root / 'course.toml')!r}, 'a').write('#')")
