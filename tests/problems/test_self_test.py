@@ -10,6 +10,7 @@ import pytest
 
 import mfrl_utils as mfrl
 from autograder.files import write_atomically
+from autograder.lesson import lesson_names, source_path
 from autograder.publish.handout.release import recorded_package
 
 
@@ -77,3 +78,10 @@ mfrl.practice("deep_q")
 """
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert ran.stderr.endswith("no problems on deep_q. It has them on: control.\n")
+
+
+@pytest.mark.parametrize("name", lesson_names())
+def test_each_lesson_offers_its_own_problems_before_its_summary(name):
+    text = source_path(name).read_text("utf-8")
+    section = text[text.index("\n## Test yourself") : text.index("\n## Summary")]
+    assert f'mfrl.practice("{name[3:]}", seed=0)' in section
