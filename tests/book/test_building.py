@@ -115,7 +115,8 @@ def test_a_book_without_answers_is_not_built_over_one_with_them(tmp_path):
 def test_mentions_become_links_in_sentences_only():
     places = {"lesson 3": ("three", ""), "exercise 3.1": ("three", "e")}
     body = BeautifulSoup(
-        "<h2>Lesson 3</h2><p>Exercise\n3.1 of lesson 3, not lesson 30 or <code>lesson 3</code></p>",
+        "<h2>Lesson 3</h2><p>Exercise\n3.1 of lesson 3, not lesson 30 or <code>lesson 3</code>."
+        " Lessons 2 and 3.</p>",
         "html.parser",
     )
     text = body.get_text()
@@ -123,6 +124,7 @@ def test_mentions_become_links_in_sentences_only():
     assert [(link.string, link["href"]) for link in body.select("a")] == [
         ("Exercise\n3.1", "three#e"),
         ("lesson 3", "three#"),
+        ("3", "three#"),
     ]
     assert body.get_text() == text
 

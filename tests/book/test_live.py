@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 from bs4 import BeautifulSoup
+from mfrl_utils.self_test.session import practice
 from playwright.sync_api import expect
 
 from autograder import wasm_runtime
@@ -134,7 +135,8 @@ def test_a_downloaded_notebook_is_graded_and_loads_back(page, browser, built, tm
     mfrl(tmp_path, "init", "course")
     mfrl(tmp_path / "course", "grade", path.parent, "--csv", "grades.csv")
     (row,) = rows(tmp_path / "course" / "grades.csv").values()
-    assert (float(row[TARGET.name]), float(row[LEARNER.name])) == (TARGET.points, 0)
+    assert (row["status"], float(row["auto_score"])) == ("graded", TARGET.points)
+    assert row["notes"] == f"Not yet marked: {QUESTION.name}."
 
     with reading(browser, built[0], CONTROL.name) as other:
         expect(load(other, student_path("07_deep_q"))).to_contain_text("no task of this lesson")
@@ -181,6 +183,30 @@ def test_the_keyboard_alone_passes_through_an_editor_edits_and_checks(page):
     for key in ("Escape", "Tab", "Enter"):
         press(key)
     expect(exercise.locator(".verdict")).to_contain_text("✓ q_learning_target: passed")
+
+
+def test_the_self_test_sets_marks_and_solves_the_notebooks_problems(page):
+    assert_the_self_test_works(page)
+
+
+def assert_the_self_test_works(page):
+    page.add_init_script("Math.random = () => 0")  # Which makes the first seed 0.
+    page.reload()
+    test, problem = page.locator(".self-test"), practice("control", 0)
+    test.get_by_role("button", name="New problem").click()
+    expect(test.locator(".problem")).to_contain_text(problem.title)
+    expect(test.locator(".problem mjx-container").first).to_be_visible()
+    for typed in ("<img src=x>", problem.expected):
+        test.get_by_role("textbox").fill(typed)
+        page.keyboard.press("Enter")
+        opening = re.search(r"[A-Za-z ]{4,}", problem.answer(typed).text)[0]
+        expect(test.locator(".reply")).to_contain_text(opening)
+        expect(test.locator("img")).to_have_count(0)
+    test.get_by_role("button", name="New proof").click()
+    expect(test.locator(".problem")).to_contain_text(practice("control", 0, proof=True).title)
+    test.get_by_role("button", name="Show the solution").click()
+    expect(test.locator(".reply mjx-container").first).to_be_visible()
+    assert "$" not in test.inner_text()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -239,7 +265,7 @@ def test_the_book_without_answers_holds_none(built, for_term):
     assert "visibletrue" in public
     assert "visiblefalse" not in public
     with zipfile.ZipFile(for_term / "_static/python/packages.zip") as archive:
-        withheld = [n for n in archive.namelist() if re.match("mfrl_utils/(ref|exp|exe)", n)]
+        withheld = [n for n in archive.namelist() if re.match("mfrl_utils/(ref|exp|exe|pro)", n)]
     assert sorted(withheld) == [f"mfrl_utils/{n}/__init__.py" for n in ("experiments", "reference")]
     assert not {"api.html", "library.html"} & {path.name for path in for_term.rglob("*.html")}
 
@@ -251,3 +277,4 @@ def test_the_book_without_answers_still_checks_and_names_mistakes(browser, for_t
         assert f"Mistake: {mistake.name}" in check(page, TARGET, wrong)
         assert check(page, TARGET, TARGET.model_answer).startswith("✓")
         assert "check that first" in check(page, LEARNER, LEARNER.model_answer)
+        assert_the_self_test_works(page)

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from mfrl_utils.self_test.session import BANK, recorded_bank
+
 from autograder import wasm_runtime
 from autograder.files import json_bytes, zipped
 from autograder.lesson import source_path, student_path
 from autograder.lesson.model import Lesson, Task
-from autograder.publish.book.chapters import anchor
+from autograder.publish.book.chapters import SELF_TEST, anchor
 from autograder.publish.handout.notebook import cells_for_students
 from autograder.publish.handout.package import student_package
+from mfrl_utils import problems
 from mfrl_utils.checks import recording
 from mfrl_utils.checks.authoring import keys, model
 from mfrl_utils.checks.packing import pack
@@ -30,6 +33,9 @@ def assets(lessons: Sequence[Lesson], *, with_answers: bool) -> Iterator[tuple[s
         yield f"python/{name}", (runtime / name).read_bytes()
     packages = dict(wasm_runtime.library_files()) | student_package(experiments=())
     packages["book_session.py"] = (_HERE / "session.py").read_bytes()
+    if with_answers:
+        for path in sorted(Path(problems.__file__).parent.glob("*.py")):
+            packages[f"mfrl_utils/problems/{path.name}"] = path.read_bytes()
     yield "python/packages.zip", zipped(packages)
 
     yield "lessons/contents.json", json_bytes([_contents(lesson) for lesson in lessons])
@@ -39,7 +45,7 @@ def assets(lessons: Sequence[Lesson], *, with_answers: bool) -> Iterator[tuple[s
 
 
 def import_map() -> str:
-    """Return where a lesson's page finds each of the editor's modules."""
+    """Return where a lesson's page finds each module that it imports."""
     scripts = {
         name: f"../_static/npm/{name}/{path}"
         for name, package in _PACKAGES.items()
@@ -94,7 +100,7 @@ def _workbook(name: str, with_answers: bool) -> dict[str, Any]:
 
 
 def _checks(lesson: Lesson, with_answers: bool) -> dict[str, bytes]:
-    """Return the recorded visible keys and, if answers may be shown, the source of stand-ins."""
+    """Return the recorded visible keys, with the source of stand-ins or a bank of problems."""
     exercises = [task.exercise for task in lesson.tasks if task.exercise]
     recorded = {name: pack(recording.recordable(keys.answer_key(name))) for name in exercises}
     text = json.dumps({"keys": recorded, "experiments": {}}, separators=(",", ":"))
@@ -102,4 +108,6 @@ def _checks(lesson: Lesson, with_answers: bool) -> dict[str, bytes]:
     if with_answers:
         source = source_path(lesson.name)
         files[(model.PACKAGED / source.name).as_posix()] = source.read_bytes()
+    elif any(SELF_TEST in passage.tags for passage in lesson.passages):
+        files[f"mfrl_utils/self_test/{BANK.name}"] = recorded_bank([lesson.topic])
     return files

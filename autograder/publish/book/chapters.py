@@ -12,6 +12,12 @@ from autograder.lesson.notebook import KERNEL
 
 NOT_IN_BOOK = "not-in-book"
 """The tag of a cell that hand-outs leave out as `only: course`, and the book must too."""
+SELF_TEST = "self-test"
+"""The tag of the cells that set and mark practice problems. The page's script does their job."""
+_SELF_TEST_PLACE = (
+    '<div class="self-test"><p class="not-live">The problems need a web server, as the top of '
+    "this page explains.</p></div>"
+)
 
 
 def chapter(lesson: Lesson, *, with_answers: bool = True) -> NotebookNode:
@@ -20,6 +26,9 @@ def chapter(lesson: Lesson, *, with_answers: bool = True) -> NotebookNode:
     for block in lesson.blocks:
         if isinstance(block, Task):
             cells.append(v4.new_markdown_cell(_task(block, with_answers)))
+        elif SELF_TEST in block.tags:
+            if cells[-1].source != _SELF_TEST_PLACE:
+                cells.append(v4.new_markdown_cell(_SELF_TEST_PLACE))
         elif _belongs(block, with_answers):
             cells += _code(block) if block.is_code else [v4.new_markdown_cell(block.source)]
     language = {"name": "python", "pygments_lexer": "python"}

@@ -37,6 +37,9 @@ class _Pages:
             elsewhere = {name: at for name, at in self._places.items() if at != (page, "")}
             links.link_mentions(body, elsewhere, url)
             links.link_code(body, _library_names(app, page), url)
+            for corner in body.select("th"):
+                if not corner.get_text(strip=True):  # A screen reader would announce it as a name.
+                    corner.name = "td"
             self._sections += search.sections(body, page)
             context["body"] = str(body)
 

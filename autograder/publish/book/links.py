@@ -1,7 +1,7 @@
 """Turning mentions of a lesson, a task or a name in the library into links."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from bs4 import BeautifulSoup, Tag
 
@@ -12,7 +12,11 @@ from autograder.publish.book.chapters import anchor
 Place = tuple[str, str]
 """A page, as Sphinx names it, and an id in it."""
 
-_MENTION = re.compile(r"\b((?:Exercise|Question)\s\d+\.\d+|[Ll]esson\s\d+)\b(?!\.\d)")
+_NUMBER = r"\d+(?:\.\d+)?"
+_MENTION = re.compile(
+    r"(?i)\b(exercise|question|lesson)"
+    rf"(?:\s({_NUMBER})|s\s(?:{_NUMBER}(?:,|\sand|\sto)\s)+{_NUMBER})"
+)
 _NEVER_LINKED = "a, pre, h1, h2, h3, h4, summary, style, svg, .math, .admonition-title, .sig"
 
 
@@ -32,10 +36,24 @@ def link_mentions(
     for text in body.find_all(string=_MENTION):
         if text.parent and _may_link(text.parent) and text.parent.name != "code":
             pieces: list[Tag | str] = []
-            for piece in _MENTION.split(text):
-                place = places.get(" ".join(piece.lower().split()))
+            for piece, name in _split(text):
+                place = places.get(name)
                 pieces.append(body.new_tag("a", href=url(place), string=piece) if place else piece)
             text.replace_with(*pieces)
+
+
+def _split(text: str) -> Iterator[tuple[str, str]]:
+    """Yield the pieces of a text, each with the name of the place that it may mention."""
+    end = 0
+    for mention in _MENTION.finditer(text):
+        yield text[end : mention.start()], ""
+        kind, end = mention[1].lower(), mention.end()
+        if mention[2]:
+            yield mention[0], f"{kind} {mention[2]}"
+        else:
+            for piece in re.split(f"({_NUMBER})", mention[0]):
+                yield piece, f"{kind} {piece}"
+    yield text[end:], ""
 
 
 def link_code(body: BeautifulSoup, names: Mapping[str, Place], url: Callable[[Place], str]) -> None:

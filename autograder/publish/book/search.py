@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup, Tag
 
 _PARAGRAPHS = "p, tr, dt.sig"
 # An excerpt must not give away what the page keeps folded for a reason.
-_LEFT_OUT = ".task details, .cell, .toctree-wrapper, td, th"
+_LEFT_OUT = ".task details, .cell, .self-test, .toctree-wrapper, td, th"
 
 
 def sections(body: BeautifulSoup, page: str) -> list[dict[str, Any]]:

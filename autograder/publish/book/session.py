@@ -1,4 +1,4 @@
-"""What runs in the page's Python: the reader's answers as a notebook's cells, and then a check.
+"""What runs in the page's Python: the reader's answers as a notebook's cells, checks and problems.
 
 It is copied into the site as `book_session`, so it may import nothing from `autograder`.
 """
@@ -11,6 +11,8 @@ import traceback
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
+
+from mfrl_utils.self_test.session import practice
 
 from mfrl_utils.checks.notebook import VISIBLE_SECONDS, reports
 from mfrl_utils.checks.observation import TimeUp
@@ -39,7 +41,7 @@ class Session:
     def check(self, request: str, send: Send) -> None:
         """Run the `earlier` answers and then the `answer`, and check its `exercise`."""
         asked = json.loads(request)
-        namespace = self._imported | {"_ih": []}  # A check reads IPython's history of cells.
+        namespace = dict(self._imported, _ih=[])  # A check reads IPython's history of cells.
         for number, code in enumerate(self._given):
             _run_cell(f"given code {number}", code, namespace)
         notes = []
@@ -52,6 +54,18 @@ class Session:
         for report in reports(asked["exercise"], namespace):
             html = as_html(report.verdict, report.explanation)
             send(json.dumps({"status": report.verdict.status, "html": html}))
+
+    def practise(self, request: str, send: Send) -> None:
+        """Send a problem's question, its solution, or the reply to an answer."""
+        asked = json.loads(request)
+        problem = practice(asked["lesson"], asked["seed"], proof=asked["proof"])
+        if asked["action"] == "question":
+            text = f"**{problem.title}**\n\n{problem.question}"
+        elif asked["action"] == "answer":
+            text = problem.answer(asked["answer"]).text
+        else:
+            text = problem.solution().text
+        send(json.dumps({"text": text}))
 
 
 class _Output(io.StringIO):

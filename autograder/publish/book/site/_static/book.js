@@ -5,16 +5,23 @@
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const overflows = (box) => box.scrollWidth > box.clientWidth + 1;
 
-  /** Group a row of symbols into runs, so that a line breaks at a gap or before an operator. */
-  function groupIntoRuns(row) {
-    let run = null;
-    for (const symbol of [...row.children]) {
-      const isOperator = symbol.matches("mjx-mo[space='4'], mjx-mo[space='3']");
-      if (!run || isOperator || run.lastChild.matches("mjx-mstyle:has(> mjx-mspace)")) {
-        run = row.appendChild(document.createElement("mjx-run"));
-      }
-      run.append(symbol);
+  // Where a formula may break, best first: after a wide gap, before a relation, before an operator.
+  const BREAKS = [
+    (symbol) => parseFloat(symbol.previousSibling?.querySelector(":scope > mjx-mspace")?.style.width) >= 1,
+    (symbol) => symbol.matches("mjx-mo[space='4']"),
+    (symbol) => symbol.matches("mjx-mo[space='3']"),
+  ];
+
+  /** Nest a row's symbols in runs. A run breaks inside only if it is wider than a whole line. */
+  function groupIntoRuns(row, [isBreak, ...lesserBreaks]) {
+    if (!isBreak) return;
+    const symbols = [...row.children];
+    const starts = symbols.filter((symbol, index) => index === 0 || isBreak(symbol));
+    for (const symbol of symbols) {
+      if (starts.includes(symbol)) row.append(document.createElement("mjx-run"));
+      row.lastChild.append(symbol);
     }
+    for (const run of row.children) groupIntoRuns(run, lesserBreaks);
   }
 
   /** Wrap each formula that is too wide, and shrink it a little if that is not enough. */
@@ -27,7 +34,9 @@
     for (const box of boxes.filter(overflows)) {
       box.classList.add("wrapped");
       const rows = "mjx-math, mjx-math > mjx-mtable > * > * > mjx-mtr > mjx-mtd";
-      all(`:is(${rows}):not(:has(> mjx-run, > mjx-mtable:only-child))`, box).forEach(groupIntoRuns);
+      for (const row of all(`:is(${rows}):not(:has(> mjx-run, > mjx-mtable:only-child))`, box)) {
+        groupIntoRuns(row, BREAKS);
+      }
     }
     for (const box of boxes.filter(overflows)) {
       const scale = Math.max(SMALLEST_FORMULA, (0.97 * box.clientWidth) / box.scrollWidth);
@@ -84,6 +93,11 @@
     cancelAnimationFrame(pendingFit);
     pendingFit = requestAnimationFrame(fit);
   }
+
+  // The theme leaves these unnamed, for a screen reader.
+  all(".caption[role=heading]").forEach((caption) => caption.setAttribute("aria-level", 2));
+  document.querySelector(".sidebar-drawer").setAttribute("aria-label", "The book");
+  document.querySelector(".toc-drawer").setAttribute("aria-label", "This page");
 
   document.documentElement.classList.toggle("served", isServed);
   const live = isServed ? import("./live/main.js").then(({ start }) => start()) : null;

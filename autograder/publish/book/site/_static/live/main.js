@@ -14,16 +14,18 @@ export async function start() {
 }
 
 async function startLesson(bar) {
-  const [lesson, { Python }, { workspace }, { notebookControls }] = await Promise.all([
+  const [lesson, { Python }, { workspace }, { notebookControls }, { selfTest }] = await Promise.all([
     fetchJson(`_static/lessons/${bar.dataset.lesson}.json`),
     import("./python.js"),
     import("./workspace.js"),
     import("./notebook.js"),
+    import("./self-test.js"),
   ]);
   const python = new Python(lesson);
   for (const task of lesson.tasks) {
     const place = document.querySelector(`#${task.anchor} .workspace`);
     place.replaceChildren(...workspace(lesson, task, python));
   }
+  document.querySelector(".self-test")?.replaceChildren(...selfTest(lesson, python));
   bar.append(...notebookControls(lesson));
 }

@@ -5,7 +5,9 @@ import { answerTo, setAnswer } from "./workspace.js";
 const MAX_MEGABYTES = 100;
 const gradeId = (cell) => cell?.metadata?.nbgrader?.grade_id;
 const sourceOf = (cell) => [cell.source].flat().join("").replace(/\r\n?/g, "\n");
-const isBlank = (task, text) => ["", task.stub.trim()].includes(text.trim());
+// An older notebook's stub may have another docstring.
+const STUB = /"""\s*# YOUR CODE HERE\s*raise NotImplementedError\(\)\s*$/;
+const isBlank = (task, text) => ["", task.stub.trim()].includes(text.trim()) || STUB.test(text);
 const labels = (tasks) => tasks.map((task) => task.label).join(", ");
 
 function download(lesson) {

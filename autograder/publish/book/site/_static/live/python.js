@@ -56,31 +56,30 @@ export class Python {
   async #run(method, request, show, signal) {
     await this.#start();
     if (signal.aborted) return;
-    const { promise, resolve, reject } = Promise.withResolvers();
-    let running = "your code";
-    const giveUp = (message) => {
-      this.#end();
-      reject(new Error(message));
-    };
-    const stop = () => giveUp("Stopped.");
-    const timer = setTimeout(
-      () => giveUp(`Stopped after ${PATIENCE_SECONDS} seconds. Is there an endless loop in ${running}?`),
-      1000 * PATIENCE_SECONDS,
-    );
-    signal.addEventListener("abort", stop);
-    this.#worker.onerror = (event) => giveUp(`Python stopped in ${running}: ${event.message}`);
-    this.#worker.onmessage = ({ data }) => {
-      if (data.error) giveUp(`Python stopped in ${running}: ${data.error}`);
-      else if (data.finished) resolve();
-      else if (data.running) running = `your answer to ${data.running}`;
-      else show(data);
-    };
-    this.#worker.postMessage({ method, request });
-    try {
-      await promise;
-    } finally {
+    let timer, stop;
+    await new Promise((resolve, reject) => {
+      let running = "your code";
+      const giveUp = (message) => {
+        this.#end();
+        reject(new Error(message));
+      };
+      stop = () => giveUp("Stopped.");
+      signal.addEventListener("abort", stop);
+      timer = setTimeout(
+        () => giveUp(`Stopped after ${PATIENCE_SECONDS} seconds. Is there an endless loop in ${running}?`),
+        1000 * PATIENCE_SECONDS,
+      );
+      this.#worker.onerror = (event) => giveUp(`Python stopped in ${running}: ${event.message}`);
+      this.#worker.onmessage = ({ data }) => {
+        if (data.error) giveUp(`Python stopped in ${running}: ${data.error}`);
+        else if (data.finished) resolve();
+        else if (data.running) running = `your answer to ${data.running}`;
+        else show(data);
+      };
+      this.#worker.postMessage({ method, request });
+    }).finally(() => {
       clearTimeout(timer);
       signal.removeEventListener("abort", stop);
-    }
+    });
   }
 }

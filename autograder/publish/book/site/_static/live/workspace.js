@@ -72,8 +72,8 @@ class Checker {
 
   async check() {
     const { lesson, task } = this;
-    this.#running?.abort();
-    const running = (this.#running = new AbortController());
+    // A second check waits for the first, since stopping that would mean starting Python again.
+    if (!this.#running || this.#running.signal.aborted) this.#running = new AbortController();
     const cell = (it) => ({ label: it.label, code: answerTo(lesson, it) });
     const earlier = lesson.tasks.slice(0, lesson.tasks.indexOf(task)).filter((it) => it.exercise);
     const request = { exercise: task.exercise, earlier: earlier.map(cell), answer: cell(task) };
@@ -94,12 +94,12 @@ class Checker {
       }
     };
     try {
-      await this.python.call("check", request, show, running.signal);
+      await this.python.call("check", request, show, this.#running.signal);
     } catch (error) {
       // If only the search for the cause was cut short, the verdict stands.
       if (!verdict.dataset.status) verdict.textContent = error.message;
     }
-    if (this.#running === running) {
+    if (verdict.isConnected) {
       this.#running = null;
       this.button.textContent = "Check";
     }
