@@ -83,6 +83,7 @@ def test_the_wheel_carries_the_pages_that_the_book_needs():
             "x = 1\n# Why.\nfor y in x:\n    f(y)\ng()",
         ),
         ('if (\n    mfrl.solved("a")\n    and mfrl.solved("b")\n):\n    f()', "f()"),
+        ("if all(mfrl.solved(part) for part in parts):\n    f()", "f()"),
         ('if mfrl.solved("a") and x:\n    f()', None),
         ('if mfrl.solved("a"):\n    f()\nelse:\n    g()', None),
     ],

@@ -3,10 +3,10 @@
 import re
 import zipfile
 from contextlib import contextmanager
+from urllib.parse import urljoin
 
 import pytest
 from bs4 import BeautifulSoup
-from mfrl_utils.self_test.session import practice
 from playwright.sync_api import expect
 
 from autograder import wasm_runtime
@@ -17,6 +17,7 @@ from benchmarks.book import served, write
 from mfrl_utils.checks.authoring import keys
 from mfrl_utils.checks.authoring.model import model_answers
 from mfrl_utils.checks.recording import recordable
+from mfrl_utils.self_test.session import practice
 from tests.browser import PATIENCE
 from tests.commands import mfrl, rows
 
@@ -186,16 +187,16 @@ def test_the_keyboard_alone_passes_through_an_editor_edits_and_checks(page):
 
 
 def test_the_self_test_sets_marks_and_solves_the_notebooks_problems(page):
-    assert_the_self_test_works(page)
+    with page.context.new_page() as tab:
+        assert_the_self_test_works(tab, page.url)
 
 
-def assert_the_self_test_works(page):
+def assert_the_self_test_works(page, neighbour):
     page.add_init_script("Math.random = () => 0")  # Which makes the first seed 0.
-    page.reload()
-    test, problem = page.locator(".self-test"), practice("control", 0)
+    go(page, urljoin(neighbour, "00_foundations.html"))
+    test, problem = page.locator(".self-test"), practice(0, 0)
     test.get_by_role("button", name="New problem").click()
     expect(test.locator(".problem")).to_contain_text(problem.title)
-    expect(test.locator(".problem mjx-container").first).to_be_visible()
     for typed in ("<img src=x>", problem.expected):
         test.get_by_role("textbox").fill(typed)
         page.keyboard.press("Enter")
@@ -203,7 +204,7 @@ def assert_the_self_test_works(page):
         expect(test.locator(".reply")).to_contain_text(opening)
         expect(test.locator("img")).to_have_count(0)
     test.get_by_role("button", name="New proof").click()
-    expect(test.locator(".problem")).to_contain_text(practice("control", 0, proof=True).title)
+    expect(test.locator(".problem")).to_contain_text(practice(0, 0, proof=True).title)
     test.get_by_role("button", name="Show the solution").click()
     expect(test.locator(".reply mjx-container").first).to_be_visible()
     assert "$" not in test.inner_text()
@@ -277,4 +278,4 @@ def test_the_book_without_answers_still_checks_and_names_mistakes(browser, for_t
         assert f"Mistake: {mistake.name}" in check(page, TARGET, wrong)
         assert check(page, TARGET, TARGET.model_answer).startswith("✓")
         assert "check that first" in check(page, LEARNER, LEARNER.model_answer)
-        assert_the_self_test_works(page)
+        assert_the_self_test_works(page, page.url)

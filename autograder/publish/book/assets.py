@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from mfrl_utils.self_test.session import BANK, recorded_bank
-
 from autograder import wasm_runtime
 from autograder.files import json_bytes, zipped
 from autograder.lesson import source_path, student_path
@@ -20,6 +18,7 @@ from mfrl_utils import problems
 from mfrl_utils.checks import recording
 from mfrl_utils.checks.authoring import keys, model
 from mfrl_utils.checks.packing import pack
+from mfrl_utils.self_test.session import BANK, recorded_bank
 
 _HERE = Path(__file__).parent
 _PACKAGES = tomllib.loads((_HERE / "pins.toml").read_text("utf-8"))

@@ -118,4 +118,8 @@ def _unguarded(source: str) -> str:
 def _is_guard(test: ast.expr) -> bool:
     if isinstance(test, ast.BoolOp):
         return all(map(_is_guard, test.values))
-    return isinstance(test, ast.Call) and ast.unparse(test.func) == "mfrl.solved"
+    if not isinstance(test, ast.Call):
+        return False
+    if ast.unparse(test.func) == "all" and isinstance(test.args[0], ast.GeneratorExp):
+        return _is_guard(test.args[0].elt)
+    return ast.unparse(test.func) == "mfrl.solved"

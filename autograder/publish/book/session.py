@@ -12,13 +12,12 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from mfrl_utils.self_test.session import practice
-
 from mfrl_utils.checks.notebook import VISIBLE_SECONDS, reports
 from mfrl_utils.checks.observation import TimeUp
 from mfrl_utils.checks.recording import NotInHandout
 from mfrl_utils.checks.report import as_html
 from mfrl_utils.checks.watchdog import Watchdog
+from mfrl_utils.self_test.session import practice
 
 MAX_OUTPUT = 10_000
 """How many characters are shown of what a cell prints."""
