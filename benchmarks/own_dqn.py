@@ -25,7 +25,7 @@ def lesson_functions():
     return namespace
 
 
-def main(seeds=20, first_seed=80_000):
+def main(seeds=40, first_seed=80_000):
     train = lesson_functions()["train_on_the_pole"]
     seconds, runs = zip(*(timed(train, first_seed + k) for k in range(seeds)))
     greedy, values = ([run[name] for run in runs] for name in ("greedy", "value"))
