@@ -3,10 +3,14 @@
 import csv
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from unittest.mock import patch
 
+from click.testing import CliRunner
 from nbgrader.api import Gradebook
 
+from autograder.batch import pools
+from autograder.cli import main
 from examples.sample_class import CONTROL
 
 MFRL = [sys.executable, "-m", "autograder"]
@@ -25,6 +29,14 @@ def mfrl(folder, *arguments, expect=0):
     return run([*MFRL, *arguments], folder, expect)
 
 
+def invoke(folder, *arguments, expect=0):
+    """Run a command in this process and with no workers, which saves seconds of imports."""
+    with chdir(folder), patch.object(pools, "Pool", lambda workers=None: pools.InProcess()):
+        ended = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+    assert ended.exit_code == expect, ended.output
+    return ended.output
+
+
 def rows(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return {row["student"]: row for row in csv.DictReader(file)}
@@ -32,7 +44,7 @@ def rows(path):
 
 def graded(folder, *arguments):
     """Run `mfrl grade`, and return what it printed and its rows by student."""
-    return mfrl(folder, "grade", *arguments, "--csv", "grades.csv"), rows(folder / "grades.csv")
+    return invoke(folder, "grade", *arguments, "--csv", "grades.csv"), rows(folder / "grades.csv")
 
 
 @contextmanager

@@ -32,6 +32,11 @@ class InProcess(ExitStack):
     def start(self, function: Callable[..., Any], *arguments: Any) -> None:
         """Give a worker, if there is one, something to do whose result does not matter."""
 
+    def preload(self, module: str) -> None:
+        """Have the workers start and import, while the command does the same."""
+        for _ in range(self.workers):
+            self.start(_import, module)
+
     def run(
         self, function: Callable[..., Any], jobs: Iterable[tuple[Label, Arguments]]
     ) -> Iterator[tuple[Label, Any]]:
@@ -54,11 +59,6 @@ class Pool(InProcess):
 
     def start(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._submit(function, arguments)
-
-    def preload(self, module: str) -> None:
-        """Have the workers start and import, while the command does the same."""
-        for _ in range(self.workers):
-            self.start(_import, module)
 
     def run(
         self, function: Callable[..., Any], jobs: Iterable[tuple[Label, Arguments]]

@@ -5,12 +5,9 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from click.testing import CliRunner
-
 from autograder.batch import run
 from autograder.batch.pools import InProcess
 from autograder.batch.summary import closing_summary
-from autograder.cli import main
 from autograder.course import Course
 from autograder.feedback.export import export
 from autograder.files import write_atomically
@@ -18,6 +15,7 @@ from autograder.gradebook.ledger import open_ledger
 from autograder.gradebook.results import results, results_of
 from autograder.gradebook.table import as_csv
 from examples.sample_class import answer, as_bytes, cell, write_class
+from tests.commands import invoke
 from tests.platforms.archives import HandIn, download
 
 QUESTION, TARGET = "why_off_policy", "q_learning_target"
@@ -76,11 +74,7 @@ class Term:
         return summary
 
     def mfrl(self, *arguments, expect=0):
-        """Run a command that starts no workers."""
-        ended = CliRunner().invoke(main, [*map(str, arguments), "--course", str(self.root)])
-        assert ended.exit_code == expect, (ended.output, ended.exception)
-        assert isinstance(ended.exception, SystemExit | None), ended.exception
-        return ended.output
+        return invoke(self.folder, *arguments, "--course", self.root, expect=expect)
 
     def totals(self, lesson="hw1"):
         return {student: result.total for student, result in self.results(lesson).items()}

@@ -21,7 +21,7 @@ from autograder.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from examples.sample_class import CONTROL, answer, as_bytes, blank, solved, varied, write_class
-from tests.commands import MFRL, gradebook, graded, mark, mfrl, rows
+from tests.commands import MFRL, gradebook, graded, invoke, mark, mfrl, rows
 from tests.platforms.archives import HandIn, download
 
 QUESTION = "why_off_policy"
@@ -48,13 +48,14 @@ def test_every_file_gets_a_row_and_an_unknown_score_is_empty(tmp_path):
     write_class(folder / "nested", **{"hw (1)": solved()})
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
 
-    output, rows = graded(tmp_path, "class")
+    output = mfrl(tmp_path, "grade", "class", "--csv", "grades.csv")
 
-    full = rows["right"]["auto_max"]
-    assert {scores(rows)[s] for s in ("right", "exported", "nested")} == {(full, "graded")}
-    assert {scores(rows)[s] for s in ("cut", "empty", "deep")} == {("", "unreadable")}
-    assert {scores(rows)[s] for s in ("untouched", "'=1+1", "<b>")} == {("0", "graded")}
-    assert 0 < float(rows["slip"]["auto_score"]) < float(full)
+    table = rows(tmp_path / "grades.csv")
+    full = table["right"]["auto_max"]
+    assert {scores(table)[s] for s in ("right", "exported", "nested")} == {(full, "graded")}
+    assert {scores(table)[s] for s in ("cut", "empty", "deep")} == {("", "unreadable")}
+    assert {scores(table)[s] for s in ("untouched", "'=1+1", "<b>")} == {("0", "graded")}
+    assert 0 < float(table["slip"]["auto_score"]) < float(full)
     assert "Leaves out the discount" in output
     assert before == {path: path.read_bytes() for path in folder.rglob("*.*")}
     with gradebook(tmp_path / "course") as book:
@@ -85,7 +86,7 @@ def test_a_regrade_skips_what_is_unchanged_and_keeps_manual_marks(tmp_path):
     assert (course / "submitted" / "c" / CONTROL / f"{CONTROL}.ipynb").stat().st_size
     assert len(list((course / "replaced").rglob("*.ipynb"))) == 2
 
-    mfrl(tmp_path, "accept", "b", "5")
+    invoke(tmp_path, "accept", "b", "5")
     with (course / "course.toml").open("a") as settings:
         settings.write("[limits]\ncpu_seconds = 11\n")
     output, rows = graded(tmp_path)
@@ -105,7 +106,7 @@ def test_a_download_of_one_homework_cannot_change_the_grades_of_another(tmp_path
     ]
     hand_ins[0].files["old.ipynb"] = as_bytes(solved())
     download(tmp_path / "second.zip", "moodle", hand_ins)
-    assert "is kept" in mfrl(tmp_path, "grade", "second.zip")
+    assert "is kept" in invoke(tmp_path, "grade", "second.zip")
     with gradebook(tmp_path / "course") as book:
         assert book.find_submission(CONTROL, "1").score == float(earlier)
 

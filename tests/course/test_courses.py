@@ -8,7 +8,7 @@ import pytest
 from autograder.course import Course
 from autograder.errors import UserError
 from examples.sample_class import CONTROL, answer, cell, solved, write_class
-from tests.commands import gradebook, graded, mark, mfrl
+from tests.commands import gradebook, graded, invoke, mark
 from tests.course.term import write_private_exercise
 
 
@@ -52,7 +52,7 @@ def test_one_lesson_makes_two_homeworks_that_are_told_apart(tmp_path):
     assert (rows["a"]["total"], rows["a"]["maximum"]) == ("8", "10")
 
     course_with(tmp_path, TWO_HOMEWORKS.replace(", why_off_policy = 3", ""))
-    assert "has manual marks" in mfrl(tmp_path, "grade", "--lesson", "hw1", expect=1)
+    assert "has manual marks" in invoke(tmp_path, "grade", "--lesson", "hw1", expect=1)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_the_format_may_be_written_as_text(tmp_path):
 
 def test_the_documented_private_exercise_is_released_and_graded(tmp_path):
     course_with(tmp_path, write_private_exercise(tmp_path / "course"))
-    mfrl(tmp_path, "release", "extra", "--out", "extra.zip")
+    invoke(tmp_path, "release", "extra", "--out", "extra.zip")
     extra = Course.open(tmp_path / "course").assignment("extra")
     head = "def horizon(*, gamma):\n    return "
     right, wrong = (filled(extra, horizon=head + rule) for rule in ("1 / (1 - gamma)", "1 / gamma"))

@@ -11,7 +11,7 @@ import pytest
 from autograder.inert import safe_name
 from examples.sample_class import CONTROL, answer, as_bytes, blank, solved
 from examples.term import QUESTION, make_class, mark_written_answers
-from tests.commands import graded, mark, mfrl, rows
+from tests.commands import graded, invoke, mark, rows
 from tests.feedback.writing import HOSTILE
 from tests.platforms.archives import HandIn, download
 
@@ -25,7 +25,7 @@ def test_the_instructors_guide_runs_as_written(tmp_path):
         if command[0] == "mark":  # tests/marking does this in a browser.
             mark_written_answers(tmp_path / "course")
         else:
-            mfrl(tmp_path, *command)
+            invoke(tmp_path, *command)
         if command[0] == "init":
             settings = "".join(re.findall(r"(?s)```toml\n(.*?)```", guide))
             (tmp_path / "course" / "course.toml").write_text(settings, encoding="utf-8")
@@ -61,7 +61,7 @@ def test_lateness_covers_manual_points_and_nothing_unmarked_is_exported(tmp_path
     graded(tmp_path, download(tmp_path / "class.zip", "blackboard", hand_ins))
     for student in ("early", "late", "spared"):
         mark(tmp_path / "course", student, QUESTION, 2, "See <b>$\\gamma$</b>.")
-    mfrl(tmp_path, "export", "5", "--out", "out")
+    invoke(tmp_path, "export", "5", "--out", "out")
 
     table = rows(tmp_path / "out" / "grades.csv")
     whole = float(table["early"]["auto_score"]) + 2
@@ -84,7 +84,7 @@ def test_a_late_flag_with_no_time_waits_for_a_person(tmp_path):
     hand_in = HandIn("7", "Sample A", {"a.ipynb": as_bytes(blank())}, late=True)
     archive = download(tmp_path / "class.zip", "canvas", [hand_in])
     assert graded(tmp_path, archive)[1]["7"]["status"] == "review"
-    mfrl(tmp_path, "accept", "7", CONTROL, "--late-percent", "5")
+    invoke(tmp_path, "accept", "7", CONTROL, "--late-percent", "5")
     row = graded(tmp_path, archive)[1]["7"]
     assert (row["status"], row["late_percent"]) == ("graded", "5")
 

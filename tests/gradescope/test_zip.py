@@ -14,13 +14,13 @@ import pytest
 
 from autograder import wasm_runtime
 from examples.sample_class import CONTROL, answer, solved, write_class
-from tests.commands import mfrl
+from tests.commands import invoke
 
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gradescope")
-    mfrl(folder, "gradescope", CONTROL, "--out", "autograder.zip")
+    invoke(folder, "gradescope", CONTROL, "--out", "autograder.zip")
     return zipfile.ZipFile(folder / "autograder.zip")
 
 

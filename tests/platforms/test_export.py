@@ -3,7 +3,7 @@
 import json
 
 from examples.sample_class import answer, as_bytes, cell
-from tests.commands import graded, mfrl
+from tests.commands import graded, invoke
 from tests.platforms.archives import HandIn, download
 from tests.platforms.stand_ins import LiveCanvas
 
@@ -23,7 +23,7 @@ def test_only_totals_that_are_certain_reach_canvas(tmp_path):
         f"""late.flagged_percent = 10
         assignments.hw3 = {{ lesson = "control", exercises = ["{TARGET}"] }}"""
     )
-    mfrl(tmp_path, "init", "course")
+    invoke(tmp_path, "init", "course")
     (tmp_path / "canvas.csv").write_text(GRADEBOOK, encoding="cp1252")
 
     def work(mistake):
@@ -39,7 +39,7 @@ def test_only_totals_that_are_certain_reach_canvas(tmp_path):
     table = graded(tmp_path, download(tmp_path / "class.zip", "canvas", hand_ins))[1]
     assert table["513"]["status"] == "review"
 
-    printed = mfrl(tmp_path, "export", "hw3", "--gradebook", "canvas.csv", "--out", "out")
+    printed = invoke(tmp_path, "export", "hw3", "--gradebook", "canvas.csv", "--out", "out")
     upload = tmp_path / "out" / "upload-to-canvas.csv"
     since = {("512", "72"): "88.00", ("513", "71"): "5.00"}
     canvas = LiveCanvas(dict(since), {})
@@ -47,5 +47,5 @@ def test_only_totals_that_are_certain_reach_canvas(tmp_path):
     assert canvas.scores == since | {("512", "71"): "9.00"}
     assert "charged twice" in printed
 
-    mfrl(tmp_path, "export", "hw3", "--out", "out")
+    invoke(tmp_path, "export", "hw3", "--out", "out")
     assert not upload.exists()

@@ -22,7 +22,7 @@ from autograder.course import Course
 from autograder.errors import UserError
 from autograder.gradebook.ledger import open_ledger
 from autograder.gradebook.results import results
-from tests.commands import graded, mfrl, rows
+from tests.commands import graded, invoke, rows
 
 TOTALS = {
     "hw1": {"ann": "9", "bo": "6.4", "cy": "4.5", "dara": "9", "eli": "7", "hal": "8.55"},
@@ -39,7 +39,7 @@ def released(tmp_path):
 
 def assert_exports_as_it_did(folder):
     for name, totals in TOTALS.items():
-        mfrl(folder, "export", name, "--out", name)
+        invoke(folder, "export", name, "--out", name)
         now = rows(folder / name / "grades.csv")
         then = rows(folder / "course" / "export" / name / "grades.csv")
         assert {student: row["total"] for student, row in now.items() if row["total"]} == totals
