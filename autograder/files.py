@@ -5,6 +5,7 @@ import io
 import json
 import os
 import zipfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,18 @@ def digest(*parts: bytes | str) -> str:
         data = part.encode(errors="replace") if isinstance(part, str) else part
         total.update(hashlib.sha256(data).digest())
     return total.hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """Return a fingerprint of a file's content, which is read again only if it has been touched."""
+    stat = path.stat()
+    return _file_digest(path, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
+
+
+@cache
+def _file_digest(path: Path, version: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def zipped(files: dict[str, bytes], folder: str = "") -> bytes:

@@ -3,6 +3,7 @@
 The students are imaginary, and their answers are model-written.
 """
 
+import json
 import shlex
 import shutil
 import subprocess
@@ -10,19 +11,25 @@ import sys
 import zipfile
 from pathlib import Path
 
-from nbgrader.api import Gradebook
+from bs4 import BeautifulSoup
 
 from examples.sample_class import CONTROL, as_bytes, blank, cell, solved, varied
 
 QUESTION = "why_off_policy"
-WRITTEN = "The target $R + \\gamma \\max_a Q(S', a)$ samples no action after the one being updated."
+WRITTEN = [
+    "The target $R + \\gamma \\max_a Q(S', a)$ samples no action after the one being updated.",
+    "Given $S$ and $A$, the reward and $S'$ do not depend on $b$, which only picks the pairs.",
+    "The maximum stands for the greedy policy, so nothing drawn from $b$ needs a weight.",
+    "Because it is off-policy.",
+    "Exploring actions are rare when $\\varepsilon$ is small.",
+]
 
 
 def make_class(folder):
     """Write what Canvas would give: a zip of submissions, and a gradebook."""
-    works = [solved(**{QUESTION: WRITTEN}), blank(), *map(varied, range(8))]
-    for work in works[2:6]:
-        cell(work, QUESTION)["source"] = WRITTEN
+    works = [solved(**{QUESTION: WRITTEN[0]}), blank(), *map(varied, range(8))]
+    for work, text in zip(works[2:], WRITTEN[1:]):
+        cell(work, QUESTION)["source"] = text
     files = [as_bytes(work) for work in works] + [as_bytes(works[0])[:5000]]
     with zipfile.ZipFile(folder / "submissions.zip", "w") as archive:
         for k, data in enumerate(files):
@@ -33,15 +40,25 @@ def make_class(folder):
     (folder / "canvas.csv").write_text("\n".join([header, *rows, ""]))
 
 
-def mark_written_answers(course):
-    """Stand in for a marker in the Formgrader."""
-    print("\nIn place of `mfrl mark`, the demo gives every written answer full marks.")
-    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
-        for submission in book.notebook_submissions(CONTROL, CONTROL):
-            for grade in submission.grades:
-                if grade.auto_score is None:
-                    grade.manual_score, grade.needs_manual_grade = grade.max_score, False
-        book.db.commit()
+def page_data(path):
+    """Return what a marking page shows its marker."""
+    return json.loads(BeautifulSoup(path.read_bytes(), "html.parser").find(id="data").string)
+
+
+def give_full_marks(path):
+    """Stand in for a marker: write the file that the page's "Save marks" would, and return it."""
+    page = page_data(path)
+    cards = [card for section in page["sections"] for card in section["cards"]]
+    saved = {field: page[field] for field in ("format", "course", "assignment", "marker")}
+    saved |= {"items": [], "marks": [], "decisions": []}
+    for card in cards:
+        mark = {"scored": True, "adjustment": page["questions"][card["question"]]["points"]}
+        saved["marks"].append(
+            {"question": card["question"], "answers": card["answers"], "mark": mark, "edited": 1}
+        )
+    file = path.with_suffix(".json")
+    file.write_text(json.dumps(saved))
+    return file
 
 
 def main(folder):
@@ -61,7 +78,11 @@ def main(folder):
         settings.write("\n[late]\nflagged_percent = 10\n")
     mfrl(f"release {CONTROL} --out homework.zip")
     mfrl("grade submissions.zip --roster canvas.csv")
-    mark_written_answers(folder / "course")
+    mfrl(f"similar {CONTROL}")
+    mfrl(f"mark {CONTROL} --markers A,B --out pages")
+    print("\nIn place of the markers, the demo gives every written answer full marks.")
+    saved = [give_full_marks(page) for page in sorted(folder.glob("pages/*.html"))]
+    mfrl("mark --import " + " ".join(f"pages/{file.name}" for file in saved))
     mfrl(f"export {CONTROL} --gradebook canvas.csv")
     print(f"\nOpen the report: {(folder / 'course/export' / CONTROL / 'report.html').resolve()}")
 

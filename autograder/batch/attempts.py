@@ -74,7 +74,7 @@ def choose_attempt(
     document = read_with_helpers(data, filename, readers)
     (outcome,) = grade_documents(plan, [document])
     record = chosen(record, attempt.hand_in)
-    filing.keep_files(ledger.course, record, [(filename, data)], document.helpers)
+    filing.keep_files(ledger.course, record, [(filename, data)], document.other_files)
     ledger.log(record.assignment, record.student, f"chose {describe(attempt)}", reason)
     filing.file_outcome(ledger, plan, record, outcome)
 

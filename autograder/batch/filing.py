@@ -31,7 +31,7 @@ def hand_in_of(files: list[File]) -> HandIn:
 
 
 def helpers_of(files: list[File]) -> dict[str, bytes]:
-    return {path: data for file in files for path, data in file.document.helpers.items()}
+    return {path: data for file in files for path, data in file.document.other_files.items()}
 
 
 def file_outcome(ledger: Ledger, plan: Plan, decided: Record, outcome: Outcome) -> None:

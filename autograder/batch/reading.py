@@ -9,6 +9,7 @@ from tempfile import SpooledTemporaryFile
 from autograder.course import Assignment
 from autograder.errors import UserError
 from autograder.files import digest
+from autograder.inert import some
 from autograder.intake import Cell, Document, extract, read_document, recognise, with_helpers
 from autograder.platforms import Upload
 
@@ -17,6 +18,7 @@ SAME_LESSON = 0.8
 MEMORY_BYTES = 200 * 2**20
 """Past this, the files of a run wait on disk."""
 _POSES = re.compile(r"(timestamp|submission_secret)\b.*\.txt", re.IGNORECASE)
+_WRITE_UPS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".png", ".jpg", ".jpeg", ".heic")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class File:
     also_answers: frozenset[str] = frozenset()
     """The other assignments of which it answers an exercise that its own does not grade."""
     is_blank: bool = False
+    write_ups: list[str] = field(default_factory=list)
+    """The documents and pictures that came with it, and that it does not name."""
+    doubts: list[str] = field(default_factory=list)
     problem: Problem | None = None
 
     @property
@@ -81,8 +86,10 @@ class Reader:
         return [f for f in files if f.is_notebook or f.content not in helpers] or files
 
     def _load(self, file: File) -> None:
-        data = file.upload.read()
-        document = read_with_helpers(data, file.upload.filename, file.upload.helpers())
+        data, others = file.upload.read(), file.upload.helpers()
+        document = read_with_helpers(data, file.upload.filename, others)
+        unused = sorted(others.keys() - document.other_files.keys())
+        file.write_ups = [path for path in unused if path.lower().endswith(_WRITE_UPS)]
         cells = tuple(self._cells.setdefault(cell, cell) for cell in document.cells)
         file.document, file.content = replace(document, cells=cells), digest(data)
         file.data = partial(self._stored, self._spool.seek(0, 2), len(data))
@@ -107,10 +114,16 @@ def _recognise(file: File, assignments: Sequence[Assignment], one_of_many: bool)
     # Between homeworks of one lesson, believe the file: their points may have changed since.
     named, lines = by_name.get(document.assignment, best), best.template.lines
     own = named if len(named.template.lines & lines) >= SAME_LESSON * len(lines) else best
-    if one_of_many:
-        work = extract(document, own.template)
-        stubs = {slot.grade_id: slot.stub for slot in own.template.slots.values()}
-        file.is_blank = work.answers == stubs
+    if one_of_many or file.write_ups:
+        answers, slots = extract(document, own.template).answers, own.template.slots.values()
+        blank = [slot for slot in slots if answers[slot.grade_id] == slot.stub]
+        file.is_blank = len(blank) == len(slots)
+        unwritten = [slot.grade_id for slot in blank if not slot.is_code]
+        if unwritten and file.write_ups:
+            file.doubts.append(
+                f"The notebook has no answer to {some(unwritten, 5)}, but the download also has "
+                f"{some(file.write_ups, 5)}. Give any mark for that with `mfrl set-mark`."
+            )
     answered = _answered_functions(document) - _graded_functions(own)
     others = (each.name for each in assignments if answered & _graded_functions(each))
     file.assignment, file.also_answers = own.name, frozenset(others)

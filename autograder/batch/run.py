@@ -104,6 +104,7 @@ class _Batch:
         self.summary = Summary(notices=list(self.course.catalogue.notices))
         self.paths = self._outside_the_course(request.paths)
         self.under_way = ledger.graded_assignments()
+        self.may_be_meant_for: dict[str, frozenset[str]] = {}
         if request.assignment:
             self.assignments = [self.course.assignment(request.assignment)]
         else:
@@ -181,6 +182,7 @@ class _Batch:
             self.summary.refusals.append(f"Nothing of {name} was graded or changed. {error}")
             bar.update(len(choices))
             return
+        self.may_be_meant_for[name] = self._answered_by_all(name, choices)
         for record, result in self.pool.run(grade_documents, self._jobs(name, plan, choices, bar)):
             assert plan
             if isinstance(result, UserError) and not isinstance(result, Unreadable):
@@ -274,20 +276,31 @@ class _Batch:
             write_atomically(folder / "timestamp.txt", filing.timestamp(record.hand_in))
         return False
 
+    def _answered_by_all(self, name: str, choices: list[Choice]) -> frozenset[str]:
+        """Return the other assignments that a lone or later batch could just as well be about."""
+        answered = [choice.files[0].also_answers for choice in choices if not choice.problem]
+        if len(answered) == 1 or (answered and name in self.under_way):
+            return frozenset.intersection(*answered)
+        return frozenset()
+
     def _doubts_about_assignment(self, choice: Choice, before: Record | None) -> list[str]:
         name, student = choice.assignment, choice.upload.student
-        if not (before and before.outcome):
-            is_odd = choice.stray and name in self.under_way
-            return ["It came in the download of another assignment."] if is_odd else []
+        graded = before.hand_in.content if before and before.outcome else ""
+        if choice.stray and name in self.under_way and not graded:
+            return ["It came in the download of another assignment."]
         if self.request.assignment or not self.paths:
             return []
-        if before.hand_in.content == filing.hand_in_of(choice.files).content:
+        if graded == filing.hand_in_of(choice.files).content:
             return []
-        homeworks = choice.files[0].also_answers & self.course.settings.assignments.keys() - {name}
+        if graded:
+            others, what = choice.files[0].also_answers, "It replaces graded work"
+            remedy = "choose the earlier attempt here, and grade"
+        else:
+            others, what, remedy = self.may_be_meant_for[name], f"It is {name}'s notebook", "grade"
         return [
-            f"It replaces graded work, and also answers {other}. If it is meant for that, choose "
-            f"the earlier attempt here, and grade this file with --lesson {other}."
-            for other in sorted(homeworks)
+            f"{what}, and also answers {other}. If it is meant for that, {remedy} this file with "
+            f"--lesson {other}."
+            for other in sorted(others & self.course.settings.assignments.keys() - {name})
             if not ((record := self.ledger.record(other, student)) and record.outcome)
         ]
 

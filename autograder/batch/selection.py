@@ -110,6 +110,7 @@ def _latest(files: list[File], assignment: str) -> Choice:
         versions.sort(key=lambda file: file.data())
     choice = Choice(versions, assignment, earlier=[f for f in candidates if f.attempt < attempt])
     choice.doubts += identity_doubts([file.upload for file in own])
+    choice.doubts += dict.fromkeys(doubt for file in versions for doubt in file.doubts)
     if len(latest) > MAX_VERSIONS:
         choice.doubts.append(f"There are {len(latest)} versions; only {MAX_VERSIONS} were graded.")
     for file in files:

@@ -16,7 +16,7 @@ from autograder.course.configuration import Configuration
 from autograder.course.settings import TEMPLATE, read_settings
 from autograder.course.sources import STATE, refresh
 from autograder.errors import UserError
-from autograder.files import digest, write_atomically
+from autograder.files import digest, file_digest, write_atomically
 from autograder.inert import safe_name
 from autograder.lesson import lesson_name
 from autograder.lesson.model import checked_exercise
@@ -135,12 +135,13 @@ class Course:
         return digest(assignment.source_text, str(self.seed), *modules)
 
     def submitted_fingerprint(self, student: str, assignment: str) -> str:
-        """Changes when new work is collected into a student's folder. It reads no notebook."""
+        """Changes when any file in a student's folder does. It is empty if there is no work."""
         folder = self.folder("submitted", student, assignment)
-        work = sorted(path for path in folder.glob("[!.]*") if path.suffix in (".ipynb", ".py"))
-        stamp = folder / "timestamp.txt"
-        sizes = [f"{path.name} {path.lstat().st_size}" for path in work]
-        return digest(*sizes, stamp.read_bytes() if stamp.is_file() else b"") if work else ""
+        nearby = [*folder.glob("[!.]*"), *folder.glob("[!._]*/[!.]*")]  # Not `__pycache__`.
+        paths = sorted(path for path in nearby if path.is_file())
+        if not any(path.suffix in (".ipynb", ".py") for path in paths):
+            return ""
+        return digest(*(f"{path.name} {file_digest(path)}" for path in paths))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -7,10 +7,14 @@ made up as it ran, which could spell a hidden case.
 import difflib
 import platform
 import re
+import sys
+from collections.abc import Collection
+from importlib.util import find_spec
 
 import numpy as np
 
 from autograder.grading.attempt import MAX_KILLS, Attempt
+from autograder.intake import Program
 from mfrl_utils.checks.observation import Observation
 
 _IN_OTHER_VERSIONS = {
@@ -28,10 +32,12 @@ _IN_OTHER_VERSIONS = {
     "numpy.ndarray": "itemset newbyteorder ptp tostring",
     "operator": "is_none is_not_none",
     "random": "binomialvariate",
+    "scipy.integrate": "cumtrapz quadrature romberg simps trapz",
+    "scipy.misc": "derivative",
     "statistics": "kde kde_random",
     "typing": "NoDefault ReadOnly TypeAliasType TypeIs override",
 }
-"""Names that some Python from 3.11 on, or some NumPy, has and another lacks."""
+"""Names that some Python from 3.11 on, or some NumPy or SciPy, has and another lacks."""
 
 _MISSING_NAME = (
     re.compile(r"'(?P<owner>[\w.]+)' (?:object )?has no attribute '(?P<name>\w+)'"),
@@ -39,9 +45,10 @@ _MISSING_NAME = (
 )
 _CHANGED_IN_NUMPY = re.compile(
     r"removed in (the )?NumPy|removed from the ndarray|Unable to avoid copy|argument 'newshape'"
-    r"|Calling np\.sum\(generator\)"
+    r"|Calling np\.sum\(generator\)|only 0-dimensional arrays can be converted"
 )
 _NEWER_SYNTAX = re.compile(r"f-string expression part|: (?:type \w+\S* =|(?:def|class) \w+\[)")
+_GUARDED_IMPORT = re.compile(r"\btry:\s+(?:import|from) +(\w+)")
 _OFTEN_MISTYPED = ["collections", "functools", "gymnasium", "itertools", "math", "numpy", "random"]
 _NATIVE_ADVICE = "Grade it on Linux, with --sandbox native."
 
@@ -61,6 +68,16 @@ def environment_doubt(made: Attempt, code: str, runtime: str) -> str | None:
     if made.left_out:
         first = made.left_out[0]
         return f"it may need line {first.line} of {first.cell}, which did not finish."
+    return None
+
+
+def fallback_doubt(program: Program, helpers: Collection[str], runtime: str) -> str | None:
+    """Name a missing package whose import is in a `try`, where its failure shows as no error."""
+    own = {part.removesuffix(".py") for path in helpers for part in path.split("/")}
+    for statement in program.statements:
+        for module in _GUARDED_IMPORT.findall(statement.source):
+            if module not in own and module not in sys.modules and find_spec(module) is None:
+                return _missing_module(module, statement.source, runtime)
     return None
 
 
@@ -91,7 +108,7 @@ def _error_doubt(seen: Observation, code: str, runtime: str) -> str | None:
     if module := re.match(r"No module named '(\w+)(\.)?", seen.message):
         name, is_part_of_one = module.groups()  # The package is there, so the part is mistyped.
         return None if is_part_of_one or _is_typo(name) else _missing_module(name, code, runtime)
-    if _is_in_other_versions(seen.message):
+    if _is_in_other_versions(seen.message, code):
         return (
             f"it uses something that other versions have, and the grader's ({_versions()}) lack. "
             "Install the student's versions and grade again, or mark it by hand."
@@ -122,7 +139,10 @@ def _missing_module(module: str, code: str, runtime: str) -> str:
     )
 
 
-def _is_in_other_versions(message: str) -> bool:
+def _is_in_other_versions(message: str, code: str) -> bool:
+    if unknown := re.match(r"name '(\w+)' is not defined", message):
+        owners = re.findall(r"from +([\w.]+) +import +\*", code)
+        return any(unknown[1] in _IN_OTHER_VERSIONS.get(owner, "").split() for owner in owners)
     for pattern in _MISSING_NAME:
         if missing := pattern.search(message):
             owner = "builtins" if missing["owner"] in ("int", "float") else missing["owner"]

@@ -128,6 +128,9 @@ class Grader:
         """Send an answer to a person if the points that it lost may not be its own fault."""
         name, code = checked.verdict.function, "\n".join([*work.answers.values(), *work.extras])
         cause = doubts.environment_doubt(checked.attempt, code, self.sandbox.runtime)
+        if not cause and answer.candidates:
+            program = answer.candidates[0]
+            cause = doubts.fallback_doubt(program, document.helpers, self.sandbox.runtime)
         if not cause and not answer.candidates and answer.syntax_error:
             cause = doubts.syntax_doubt(answer.syntax_error)
         if not cause and name in document.saved_passes and checked.contradicts_a_pass:

@@ -1,6 +1,7 @@
 """From a submitted file to its answers. Nothing here runs a student's code.
 
-    reading, scripts, helpers   bytes into cells
+    reading, scripts            bytes into cells
+    helpers, pictures           the other files that a notebook names
     layout                      which of the assignment's cells each one is, by its `template_index`
     dialect, parsing, chunks    a code cell into top-level statements, or chunks
     code_cells, timeline        all the chunks in order; a `position` is an index among them

@@ -5,6 +5,7 @@ from autograder.intake.code_cells import CodeCell, code_cells
 from autograder.intake.helpers import helper_source
 from autograder.intake.layout import Placed, is_another_version, lay_out
 from autograder.intake.model import Document, Notes, Work
+from autograder.intake.pictures import with_picture_files
 from autograder.intake.template import Template, opening
 from autograder.intake.written import written_answers
 
@@ -19,7 +20,10 @@ def extract(document: Document, template: Template) -> Work:
     cells = code_cells(placed, scripts, template, notes)
     code = AnswerFinder(cells, template, notes)
     code_answers = {check.grade_id: code.code_answer(check) for check in template.checks}
-    written = written_answers(placed, template, notes)
+    written = {
+        grade_id: with_picture_files(text, document.pictures)
+        for grade_id, text in written_answers(placed, template, notes).items()
+    }
     answers = {
         slot.grade_id: code.text(slot) if slot.is_code else written[slot.grade_id]
         for slot in template.slots.values()

@@ -1,4 +1,4 @@
-"""Helper files: those handed in with a notebook that its code imports, runs or opens."""
+"""Helper files: those handed in with a notebook that its code uses, or that its text shows."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,10 +9,12 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from autograder.errors import UserError
 from autograder.intake.model import Document
+from autograder.intake.pictures import pictures_named_in
 from autograder.intake.reading import MAX_BYTES, MAX_CODE, read_document
 
 MAX_HELPERS = 50
 MAX_HELPER_BYTES = 4 * 2**20  # of all together
+MAX_PICTURE_BYTES = 32 * 2**20  # likewise
 
 _NEVER_HELPERS = {"mfrl_utils", "autograder", "__pycache__", "__MACOSX"}
 _COPY_NUMBER = re.compile(r"(?:-\d+| ?\(\d+\))+(?=\.\w+$)")  # added by Canvas, or by a browser
@@ -32,24 +34,31 @@ def read_file(path: Path) -> Document:
 
 
 def with_helpers(document: Document, files: Mapping[str, Callable[[], bytes]]) -> Document:
-    """Add the files that the code names. `files` has a reader for each path beside the notebook."""
+    """Add the files that the notebook names. `files` has a reader for each path beside it."""
     unread = {path: read for path, read in files.items() if _may_be_helper(path)}
     for path in sorted(unread):
         original = _COPY_NUMBER.sub("", path)
         if original not in files:
             unread[original] = files[path]
     helpers: dict[str, bytes] = {}
+    pictures: dict[str, bytes] = {}
     repairs = list(document.repairs)
+    text = "\n".join(cell.source for cell in document.cells if cell.kind != "code")
+    for path in pictures_named_in(text, unread) if unread else ():
+        try:
+            pictures[path] = _within_limits(unread[path], pictures, MAX_PICTURE_BYTES)
+        except (UserError, OSError) as error:
+            repairs.append(f"The picture {path} was left out: {error}")
     pending = ["\n".join(cell.source for cell in document.cells if cell.kind == "code")]
     while pending and unread:
         for path in _named_in(pending.pop(), sorted(unread)):
             try:
-                helpers[path] = _within_limits(unread.pop(path), helpers)
+                helpers[path] = _within_limits(unread.pop(path), helpers, MAX_HELPER_BYTES)
             except (UserError, OSError) as error:
                 repairs.append(f"The helper file {path} was left out: {error}")
             else:
                 pending.append(helper_source(path, helpers[path]))
-    return replace(document, helpers=helpers, repairs=tuple(repairs))
+    return replace(document, helpers=helpers, pictures=pictures, repairs=tuple(repairs))
 
 
 def helper_source(path: str, data: bytes) -> str:
@@ -83,10 +92,10 @@ def _named_in(code: str, paths: list[str]) -> list[str]:
     return [path for path in named if path in paths]
 
 
-def _within_limits(read: Callable[[], bytes], others: dict[str, bytes]) -> bytes:
+def _within_limits(read: Callable[[], bytes], others: dict[str, bytes], most: int) -> bytes:
     if len(others) == MAX_HELPERS:
         raise UserError(f"the limit is {MAX_HELPERS} files.")
     data = read()
-    if len(data) + sum(map(len, others.values())) > MAX_HELPER_BYTES:
-        raise UserError(f"the limit is {MAX_HELPER_BYTES:,} bytes in all.")
+    if len(data) + sum(map(len, others.values())) > most:
+        raise UserError(f"the limit is {most:,} bytes in all.")
     return data

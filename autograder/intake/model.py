@@ -24,6 +24,11 @@ class Document:
     assignment: str = ""  # what the file says that it is; only a hint
     saved_passes: frozenset[str] = frozenset()  # the functions whose saved check says "passed"
     helpers: dict[str, bytes] = field(default_factory=dict)  # other files that its code names
+    pictures: dict[str, bytes] = field(default_factory=dict)  # other files that its text shows
+
+    @property
+    def other_files(self) -> dict[str, bytes]:
+        return self.helpers | self.pictures
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,10 @@ MAX_BYTES = 50 * 2**20
 
 
 def import_files(ledger: Ledger, paths: list[Path], sandbox: SandboxChoice) -> Iterator[str]:
-    """Import each file, and yield the report. If any is not for this course, nothing changes."""
+    """Import each file, and yield the report. If any is not for this course, nothing changes.
+
+    Whatever can be merged is, and then anything that was left out is an error.
+    """
     files = [(path, _read(ledger, path)) for path in paths]
     any_left_out = False
     for path, file in files:
@@ -36,16 +39,19 @@ def import_files(ledger: Ledger, paths: list[Path], sandbox: SandboxChoice) -> I
         counts = ", ".join(f"{count} {what}" for what, count in merge.counts.items())
         yield f"{path.name} ({file.marker}, {file.assignment}): {counts or 'no marks'}."
         yield from (f"  {note}" for note in merge.notes)
-        any_left_out |= any(outcome.endswith("left out") for outcome in merge.counts)
+        any_left_out |= merge.items_conflict or any("left out" in each for each in merge.counts)
     for name in dict.fromkeys(file.assignment for _, file in files):
         store_penalties(ledger, name)
         work = marks.submissions(ledger, name).values()
         unmarked = sum(len(result.unmarked) for result in work)
         in_review = sum(result.status == "review" for result in work)
         yield f"{name}: {unmarked} answers still wait for a mark, and {in_review} are in review."
+    ledger.db.commit()
     if any_left_out:
-        yield "`mfrl mark ASSIGNMENT --markers ...` shares out what is unmarked or has changed."
-        yield "`mfrl set-mark` replaces a mark that stands."
+        raise UserError(
+            "What is listed above was left out, and the rest is in. `mfrl mark ASSIGNMENT` shares "
+            "out what is unmarked or has changed, and `mfrl set-mark` replaces a mark that stands."
+        )
 
 
 def _read(ledger: Ledger, path: Path) -> MarksFile:
@@ -73,6 +79,7 @@ class _Merge:
         self.rubrics = {name: marks.rubric_of(state, task) for name, task in self.tasks.items()}
         self.disputed: set[tuple[str, str]] = set()
         """The rubric items, with their questions, whose points two markers have set differently."""
+        self.items_conflict = False
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
 
@@ -117,6 +124,7 @@ class _Merge:
                 f"and {marker} made it “{new.text}” ({new.points:g}). The first stands. To agree, "
                 f"{marker} changes it to match, and saves again."
             )
+            self.items_conflict = True
             if old.points != new.points:
                 self.disputed.add((edit.question, edit.id))
             return False

@@ -60,8 +60,11 @@ def current_mark(result: Result, task: Task) -> Mark:
 
 
 def answer_of(key: str, result: Result, task: Task) -> Answer:
-    mark = msgspec.json.encode(current_mark(result, task))
-    return Answer(key, fingerprint(answer_text(result, task)), fingerprint(mark))
+    mark, last = current_mark(result, task), result.record.markings.get(task.grade_id)
+    # A mark that was taken away must not pass for one never given, unless its marker undid it.
+    was_cleared = last and not mark.scored and (last.points is not None or not last.marker)
+    state = msgspec.json.encode([mark, last] if was_cleared else mark)
+    return Answer(key, fingerprint(answer_text(result, task)), fingerprint(state))
 
 
 def points_of(mark: Mark, rubric: dict[str, RubricItem], task: Task) -> float | None:

@@ -8,7 +8,7 @@ from autograder.course import Assignment
 from autograder.gradebook.changes import rivals
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.records import Record
-from autograder.intake import Unreadable, Work, extract, read_document
+from autograder.intake import Unreadable, Work, extract, read_file
 from autograder.marking.marks import fingerprint
 
 
@@ -37,8 +37,7 @@ class Version:
         if self.attempt is None:
             return None
         try:
-            document = read_document(self.attempt.path.read_bytes(), self.attempt.hand_in.filename)
-            return extract(document, self.assignment.template)
+            return extract(read_file(self.attempt.path), self.assignment.template)
         except Unreadable:
             return None
 

@@ -40,9 +40,10 @@ class Canvas(Platform):
         namesakes = Counter(name for name, _ in {(s.name, s.student) for s in senders.values()})
         for top, found in numbers.items():
             if len(found) > 2:
-                # Is the second number too small for a file's id, or the name that of many teams?
-                shared = namesakes[senders[top].name] > 1
-                odd = 2 * found[1] < usual_file_id if usual_file_id else shared
+                # Is the second number too small for a file's id, or the name that of a team?
+                name = senders[top].name
+                is_team = namesakes[name] > 1 or name.endswith(("team", "group", "pair"))
+                odd = 2 * found[1] < usual_file_id if usual_file_id else is_team
                 senders[top] = _with_numbered_name(senders[top], top, found, odd)
         # A download holds one attempt of each student, whose files are numbered in no useful order.
         highest = {s.student: s.file_id for s in sorted(senders.values(), key=lambda s: s.file_id)}

@@ -97,18 +97,12 @@ def test_a_regrade_skips_what_is_unchanged_and_keeps_manual_marks(tmp_path):
         assert book.find_comment(QUESTION, CONTROL, CONTROL, "b").manual_comment == "Good."
 
 
-def test_a_download_of_one_homework_cannot_change_the_grades_of_another(tmp_path):
-    other = "02_temporal_difference"
-    write_class(tmp_path / "first", **{"1": solved(q_learning_target=SLIP)})
-    earlier = graded(tmp_path, "first")[1]["1"]["auto_score"]
-    hand_ins = [
-        HandIn(str(k), "Sample A", {"hw.ipynb": as_bytes(solved(other))}) for k in (1, 2, 3)
-    ]
-    hand_ins[0].files["old.ipynb"] = as_bytes(solved())
-    download(tmp_path / "second.zip", "moodle", hand_ins)
-    assert "is kept" in invoke(tmp_path, "grade", "second.zip")
-    with gradebook(tmp_path / "course") as book:
-        assert book.find_submission(CONTROL, "1").score == float(earlier)
+def test_a_download_of_one_homework_cannot_change_the_grades_of_another(term):
+    term.grade(term.files(**{"1": term.work(q_learning_target=SLIP)}))
+    hand_ins = [HandIn(str(k), "Sample A", {"hw.ipynb": term.work("hw2")}) for k in (1, 2, 3)]
+    hand_ins[0].files["old.ipynb"] = term.work()
+    assert "is kept" in term.mfrl("grade", download(term.folder / "second.zip", "moodle", hand_ins))
+    assert term.totals() == {"1": 0}
 
 
 @pytest.fixture(scope="module")

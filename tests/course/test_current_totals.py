@@ -13,7 +13,7 @@ from autograder.gradebook.ledger import open_ledger
 from autograder.platforms import Person, Roster
 from examples.sample_class import write_class
 from tests.commands import gradebook, mark
-from tests.course.term import QUESTION, SETTINGS, SLIP, TARGET, write_private_exercise
+from tests.course.term import QUESTION, RIGHT, SETTINGS, SLIP, TARGET, write_private_exercise
 from tests.platforms.archives import HandIn, download
 
 PEOPLE = Roster((Person("101", "Birch, Bo", ("u2",)), Person("103", "Cy Cedar")))
@@ -52,6 +52,20 @@ def test_work_that_was_collected_but_not_yet_graded_holds_the_old_total_back(ter
     assert term.totals() == {"a": None}
     term.grade()
     assert term.totals() == {"a": 4}
+
+
+@pytest.mark.parametrize("edited", ["hw1.ipynb", "lib/mine.py"])
+def test_an_edit_by_hand_that_keeps_the_size_holds_the_total_back(term, edited):
+    code = f"import lib.mine\n{RIGHT}  # version 1"
+    files = {"a.ipynb": term.work(**{TARGET: code}), "lib/mine.py": "# version 1"}
+    term.grade(term.download(1, "moodle", _7=files))
+    path = term.root / "submitted" / "7" / "hw1" / edited
+    path.touch()
+    assert term.totals() == {"7": 4}
+    path.write_bytes(path.read_bytes().replace(b"version 1", b"version 2"))
+    assert term.totals() == {"7": None}
+    term.grade()
+    assert term.totals() == {"7": 4}
 
 
 @pytest.mark.parametrize("is_first", [True, False])

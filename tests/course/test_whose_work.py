@@ -9,6 +9,7 @@ import pytest
 
 from autograder.batch import reading
 from autograder.platforms import Upload
+from autograder.prose import inert_html
 from examples.sample_class import answer, as_bytes, cell, write_class
 from tests.commands import mark
 from tests.course.term import QUESTION, RIGHT, SLIP, TARGET
@@ -59,6 +60,18 @@ def test_one_such_notebook_alone_replaces_no_grade_silently(term):
     assert "--lesson hw2" in term.printed
 
 
+@pytest.mark.parametrize("senders", [["ann"], ["ann", "bo"]])
+def test_such_notebooks_with_no_classmates_to_tell_by_wait_for_a_person(term, senders):
+    if senders[1:]:
+        term.grade(term.download(1, cy={"a.ipynb": term.work()}))
+    archive = term.download(9, **{each: {"a.ipynb": carried_on(term)} for each in senders})
+    term.grade(archive)
+    assert {statuses(term)[each] for each in senders} == {"review"}
+    assert "--lesson hw2" in term.printed
+    term.grade(archive, lesson="hw2")
+    assert statuses(term, "hw2") == dict.fromkeys(senders, "graded")
+
+
 def test_a_keen_student_who_did_the_practice_stays_with_the_class(term):
     old = {"a.ipynb": term.work()}
     odd = {"b.ipynb": term.work("hw2", epsilon_greedy=GREEDY)}
@@ -97,6 +110,31 @@ def test_a_new_picture_under_the_same_name_makes_its_mark_stale(term):
     assert statuses(term) == {"a": "review"}
     term.mfrl("set-mark", "a", "hw1", QUESTION, 1, "--reason", "New proof")
     assert term.totals() == {"a": 5}
+
+
+@pytest.mark.parametrize(
+    "text", ["![proof](Proof%20(1).png)", '<img src="C:\\Users\\me\\proof (1).PNG" width=300>']
+)
+def test_a_picture_file_that_an_answer_shows_is_part_of_it_at_every_regrade(term, text):
+    def graded_with(picture):
+        files = {"a.ipynb": term.work(**{QUESTION: text}), "proof (1).png": picture}
+        term.grade(term.download(1, a=files))
+        term.mfrl("regrade", "hw1")
+        return inert_html(term.results()["a"].record.outcome.answers[QUESTION])
+
+    assert 'src="data:image/png;base64,AAAA"' in graded_with(b"\0\0\0")
+    mark(term.root, "a", QUESTION, 3, lesson="hw1")
+    assert statuses(term) == {"a": "graded"}
+    graded_with(b"another")
+    assert statuses(term) == {"a": "review"}
+
+
+def test_a_blank_written_answer_beside_a_document_is_not_given_0_unseen(term):
+    pdf, answered = {"answers.PDF": b"%PDF"}, term.work(**{QUESTION: "Because."})
+    term.grade(term.download(1, a={"a.ipynb": term.work()} | pdf, b={"a.ipynb": answered} | pdf))
+    assert "answers.PDF" in term.printed
+    term.mfrl("regrade", "hw1")
+    assert statuses(term) == {"a": "review", "b": "graded"}
 
 
 @pytest.mark.parametrize("how", ["by hand", "by command", "from one download"])

@@ -10,7 +10,7 @@ import pytest
 
 from autograder.inert import safe_name
 from examples.sample_class import CONTROL, answer, as_bytes, blank, solved
-from examples.term import QUESTION, make_class, mark_written_answers
+from examples.term import QUESTION, give_full_marks, make_class
 from tests.commands import graded, invoke, mark, rows
 from tests.feedback.writing import HOSTILE
 from tests.platforms.archives import HandIn, download
@@ -22,10 +22,12 @@ def test_the_instructors_guide_runs_as_written(tmp_path):
     commands = [shlex.split(line, comments=True) for line in re.findall(r"(?m)^mfrl (.+)$", guide)]
     assert {"init", "release", "grade", "export"} <= {command[0] for command in commands}
     for command in commands:
-        if command[0] == "mark":  # tests/marking does this in a browser.
-            mark_written_answers(tmp_path / "course")
-        else:
-            invoke(tmp_path, *command)
+        if command[0] == "release":  # tests/handout releases whole lessons, which takes long.
+            command[command.index(CONTROL)] = "hw2"
+        invoke(tmp_path, *command)
+        if command[0] == "mark":  # tests/marking fills in the page in a browser.
+            (page,) = tmp_path.glob("course/marking/*/*.html")
+            invoke(tmp_path, "mark", "--import", give_full_marks(page))
         if command[0] == "init":
             settings = "".join(re.findall(r"(?s)```toml\n(.*?)```", guide))
             (tmp_path / "course" / "course.toml").write_text(settings, encoding="utf-8")

@@ -155,6 +155,10 @@ ENVIRONMENTS = {
     "file that was not handed in": (CALLS_HELPER, "%run helpers.py"),
     "other versions have": (SCALED + "np.float_(1)", ""),
     "the student's versions": (SCALED + "np.trapz([1, 1])", ""),
+    "pip install absent_but_caught": (
+        SCALED + "fast.one",
+        "try:\n    import absent_but_caught as fast\nexcept ImportError:\n    fast = None",
+    ),
     "did not finish": (SCALED + "ONE", "import os\nONE = os._exit(0)"),
 }
 
@@ -171,6 +175,8 @@ def test_what_may_be_the_graders_lack_goes_to_a_person_and_is_tried_again(grade,
     ("source", "above"),
     [
         (SCALED + "math.sumprod([1], [1])", "import math"),
+        (SCALED + "sumprod([1], [1])", "from math import *"),
+        (SCALED + "float(np.ones(1))", ""),
         (SCALED + "len(f'{'\\n'.join('a')}')", ""),
         (SCALED.replace("return(", "return[T](") + "1", ""),
     ],

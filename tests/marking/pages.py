@@ -2,8 +2,7 @@
 
 import json
 
-from bs4 import BeautifulSoup
-
+from examples.term import page_data
 from tests.course.term import QUESTION
 
 
@@ -21,17 +20,13 @@ def write_review(term):
     return term.root / "marking" / "hw1-review.html"
 
 
-def data_of(path):
-    return json.loads(BeautifulSoup(path.read_bytes(), "html.parser").find(id="data").string)
-
-
 def cards_of(path):
-    return [card for section in data_of(path)["sections"] for card in section["cards"]]
+    return [card for section in page_data(path)["sections"] for card in section["cards"]]
 
 
 def saved_by_hand(path, marks=None, items=(), decisions=(), edited=1):
     """Write a file of marks without a browser. `marks` has a mark for each word in an answer."""
-    page = data_of(path)
+    page = page_data(path)
     file = {field: page[field] for field in ("format", "course", "assignment", "marker")}
     file["items"] = [{"question": QUESTION, "edited": edited} | item for item in items]
     file["decisions"] = decisions

@@ -2,12 +2,14 @@
 
 import json
 
+import pytest
+
 from autograder.gradebook.ledger import open_ledger
+from examples.term import page_data
 from tests.commands import mark
 from tests.course.term import QUESTION, SLIP, TARGET
 from tests.marking.pages import (
     cards_of,
-    data_of,
     grade_answers,
     marks_in,
     saved_by_hand,
@@ -46,7 +48,7 @@ def test_a_mark_from_elsewhere_or_a_changed_answer_is_reported_and_left(term):
     grade_answers(term, b="rewritten")
     ones = {word: {"adjustment": 1} for word in ("one", "two", "three", "four")}
     bos = saved_by_hand(bo, {"three": {"adjustment": 2}, "four": {"adjustment": 1}})
-    printed = merge(term, saved_by_hand(ann, ones), bos)
+    printed = merge(term, saved_by_hand(ann, ones), bos, expect=1)
     assert f"Conflict: {QUESTION} of a has 3 from the Formgrader" in printed
     assert f"Changed: the answer for {QUESTION} of b" in printed
     assert f"Conflict: {QUESTION} of c has 1 from Ann, which stands. Bo gave 2." in printed
@@ -54,14 +56,30 @@ def test_a_mark_from_elsewhere_or_a_changed_answer_is_reported_and_left(term):
     assert marks_in(term) == {"a": 3, "b": None, "c": 1, "d": 1}
 
     mark(term.root, "d", QUESTION, 1, "The instructor's own comment.", lesson="hw1")
-    assert "Conflict" in merge(term, saved_by_hand(ann, {"four": {"adjustment": 0}}, edited=2))
+    second = saved_by_hand(ann, {"four": {"adjustment": 0}}, edited=2)
+    assert "Conflict" in merge(term, second, expect=1)
     assert marks_in(term)["d"] == 1
+
+
+@pytest.mark.parametrize("where", ["Formgrader", "command"])
+def test_importing_again_does_not_bring_back_a_mark_that_was_cleared(term, where):
+    grade_answers(term, a="one")
+    saved = saved_by_hand(*write_pages(term, "A"), {"one": {"adjustment": 1}})
+    merge(term, saved)
+    if where == "Formgrader":
+        mark(term.root, "a", QUESTION, None, lesson="hw1")
+    else:
+        term.mfrl("set-mark", "a", "hw1", QUESTION, "--undo", "--reason", "To mark again")
+    assert "Conflict" in merge(term, saved, expect=1)
+    assert marks_in(term) == {"a": None}
+    merge(term, saved_by_hand(*write_pages(term, "A"), {"one": {"adjustment": 2}}, edited=2))
+    assert marks_in(term) == {"a": 2}
 
 
 def test_an_items_new_points_reach_every_marker_unless_two_disagree(term):
     grade_answers(term, a="one", b="two")
     (ann,), (bo,) = write_pages(term, "Ann"), write_pages(term, "Bo")
-    item = data_of(ann)["questions"][QUESTION]["items"][0]
+    item = page_data(ann)["questions"][QUESTION]["items"][0]
     ticked = {"items": [item["id"]], "adjustment": 1}
 
     def worth(points, **more):
@@ -71,14 +89,15 @@ def test_an_items_new_points_reach_every_marker_unless_two_disagree(term):
     assert marks_in(term) == {"a": None, "b": 2}
     merge(term, saved_by_hand(ann, {"one": ticked}, worth(0.5)))
     assert marks_in(term) == {"a": 1.5, "b": 1.5}
-    assert "Conflict" in merge(term, saved_by_hand(bo, {"two": ticked}, worth(2), edited=2))
+    disputed = saved_by_hand(bo, {"two": ticked}, worth(2), edited=2)
+    assert "Conflict" in merge(term, disputed, expect=1)
     assert marks_in(term) == {"a": 1.5, "b": 1.5}
     merge(term, saved_by_hand(ann, {"one": ticked}, worth(5), edited=2))
     assert marks_in(term) == {"a": 3, "b": 3}
 
     # From a newer page, Bo puts the first points back. Ann's file must not undo that.
     merge(term, saved_by_hand(bo, {}, worth(1, was_edited=2), edited=3))
-    merge(term, saved_by_hand(ann, {"one": ticked}, worth(5), edited=2))
+    merge(term, saved_by_hand(ann, {"one": ticked}, worth(5), edited=2), expect=1)
     assert marks_in(term) == {"a": 2, "b": 2}
 
 
@@ -119,7 +138,7 @@ def test_choosing_another_version_regrades_it_once(term):
     assert term.results()["a"].status == "graded"
     assert term.totals()["a"] < 4
     assert "1 already settled" in merge(term, decided(page, 1))
-    assert "Changed" in merge(term, decided(page, 0))
+    assert "Changed" in merge(term, decided(page, 0), expect=1)
 
 
 def test_a_decision_on_work_that_has_since_changed_is_left_out(term):
@@ -127,7 +146,7 @@ def test_a_decision_on_work_that_has_since_changed_is_left_out(term):
     term.grade(term.download(1, a=files))
     page = write_review(term)
     term.grade(term.download(2, a=files | {"x.ipynb": term.work(**{QUESTION: "new"})}))
-    assert "Changed" in merge(term, decided(page, 0))
+    assert "Changed" in merge(term, decided(page, 0), expect=1)
     assert term.results()["a"].status == "review"
 
 
@@ -145,5 +164,5 @@ def test_lateness_with_no_time_is_settled_in_days(term):
     page = write_review(term)
     assert cards_of(page)[0]["asks_days_late"]
     merge(term, decided(page, 0, days_late=2))
-    assert "Conflict" in merge(term, decided(page, 0, days_late=1))
+    assert "Conflict" in merge(term, decided(page, 0, days_late=1), expect=1)
     assert term.totals() == {"7": 3.2}

@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 
 from autograder.marking.likeness import alike_together
+from examples.term import page_data
 from tests.commands import mark
 from tests.course.term import QUESTION, SLIP, TARGET
 from tests.marking.pages import (
     cards_of,
-    data_of,
     grade_answers,
     marks_in,
     saved_by_hand,
@@ -26,7 +26,7 @@ def test_a_page_holds_no_name_seed_or_code(term):
     assert "signed, (name)." in text
     for secret in ("studentid77", "sample a", "secretfile", "my_own_code", str(term.course.seed)):
         assert secret not in text
-    assert [item["points"] for item in data_of(page)["questions"][QUESTION]["items"]] == [1, 1]
+    assert [item["points"] for item in page_data(page)["questions"][QUESTION]["items"]] == [1, 1]
 
 
 def test_only_unmarked_answers_are_shared_and_the_same_words_are_marked_once(term):

@@ -163,6 +163,7 @@ OTHERS = ["quillmara_48213_9910442_a.py", "ternodo_48214_9910443_a.py"]
         ("team_1_2_512_9910500_", "a.py", OTHERS, "team_1_2", True),
         ("team_101_512_9910500_", "a.py", OTHERS, "team_101", True),
         ("team_101_512_9910500_", "a.py", ["team_102_513_9910501_a.py"], "team_101", True),
+        ("team_101_512_9910500_", "a.py", [], "team_101", True),
         ("team_1_LATE_512_9910500_", "a.py", [], "team_1", False),
         ("voleuna_512_9910500_", "20310042_a.py", [], "voleuna", False),
         ("voleuna_512_9910500_", "20310042_a.py", OTHERS, "voleuna", False),
