@@ -1,9 +1,12 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from autograder.batch import plans
 from autograder.course import Course
 from autograder.gradebook.ledger import open_ledger
+from autograder.grading.grader import Plan
 from tests.course.term import SETTINGS, Term
 
 
@@ -22,7 +25,9 @@ def place(tmp_path_factory):
 
 
 @pytest.fixture
-def term(pristine, place):
+def term(pristine, place, monkeypatch):
+    # Each download's own path would start a new sandbox, so hide the folder that has them all.
+    monkeypatch.setattr(plans, "Plan", lambda *a: replace(Plan(*a), hidden=(str(place),)))
     shutil.rmtree(place)
     shutil.copytree(pristine, place / "course")
     return Term(place)
