@@ -12,13 +12,15 @@ from autograder.sandbox import SandboxChoice
 
 
 def plan_for(course: Course, name: str, *hidden: Path, sandbox: SandboxChoice = "auto") -> Plan:
+    assignment = course.assignment(name)
     return Plan(
-        course.assignment(name),
+        assignment,
         course.seed,
         course.settings.limits,
         course.private_modules,
         tuple(str(path.resolve()) for path in (course.root, *hidden)),
         sandbox,
+        course.given_files(assignment),
     )
 
 

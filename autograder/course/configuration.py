@@ -52,6 +52,12 @@ class Configuration:
         name = getattr(self.directory, f"{step}_directory") if step in _STEPS else step
         return Path(self.directory.format_path(name, student, assignment))
 
+    def supplementary_files(self, folder: Path) -> list[Path]:
+        """Return the files that nbgrader copies along with the notebooks of a source folder."""
+        from nbgrader.utils import find_all_files
+
+        return sorted(map(Path, find_all_files(str(folder), [*self.directory.ignore, "*.ipynb"])))
+
     def source_names(self) -> list[str]:
         return _names(self.folder("source", ".", _ANY))
 

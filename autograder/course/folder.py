@@ -18,6 +18,7 @@ from autograder.course.sources import STATE, refresh
 from autograder.errors import UserError
 from autograder.files import digest, file_digest, write_atomically
 from autograder.inert import safe_name
+from autograder.intake import read_file
 from autograder.lesson import lesson_name
 from autograder.lesson.model import checked_exercise
 from mfrl_utils.checks.authoring.keys import use_private_modules
@@ -128,11 +129,19 @@ class Course:
         topics = {exercise.partition(".")[0] for exercise in exercises}
         return {name: text for name, text in self.private_modules.items() if name in topics}
 
+    def given_files(self, assignment: Assignment) -> dict[str, bytes]:
+        """Return the data and modules beside a source notebook that its code names."""
+        folder = self.nbgrader.folder("source", ".", assignment.name)
+        if not self.nbgrader.supplementary_files(folder):
+            return {}
+        return read_file(folder / f"{assignment.notebook}.ipynb").helpers
+
     def checks_fingerprint(self, name: str) -> str:
         """Changes when the instructor alters how an assignment is scored, but not on an upgrade."""
         assignment = self.assignments[name]
         modules = self.private_modules_of(assignment).values()
-        return digest(assignment.source_text, str(self.seed), *modules)
+        files = self.given_files(assignment).values()
+        return digest(assignment.source_text, str(self.seed), *modules, *files)
 
     def submitted_fingerprint(self, student: str, assignment: str) -> str:
         """Changes when any file in a student's folder does. It is empty if there is no work."""

@@ -56,6 +56,10 @@ class Releases:
         if generated is None or generated.key != digest(data, *self._settings):
             generated = self._generate(name, source, data, ours="made" in known)
             self._keep(name, generated)
+        if not release.parent.exists():  # Later, a file may have been taken out on purpose.
+            for path in self.nbgrader.supplementary_files(source.parent):
+                copy = release.parent / path.relative_to(source.parent)
+                write_atomically(copy, path.read_bytes())
         self._publish(release, generated.released, known)
         return Assignment(name, source.stem, generated.source or data.decode(), generated.released)
 

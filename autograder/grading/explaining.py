@@ -61,7 +61,7 @@ class _Explainer:
         if not wrong:
             return {}
         answers, sandbox = extract(document, assignment.template).code_answers, self._started()
-        submission = Submission(sandbox, self.plan.limits, document.helpers)
+        submission = Submission(sandbox, self.plan.limits, self.plan.files_for(document))
         passed = {verdict.function for verdict in verdicts.values() if verdict.status == "passed"}
         with sandbox.one_student():
             for test, exercise in wrong.items():

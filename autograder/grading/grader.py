@@ -44,13 +44,19 @@ class Plan:
     hidden: tuple[str, ...] = ()
     """Paths as text, since a worker on Linux cannot unpickle a `Path` from Windows."""
     sandbox: SandboxChoice = "auto"
+    given_files: dict[str, bytes] = field(default_factory=dict)
+    """The instructor's own, by path. They replace a student's copies."""
     code: str = field(default_factory=code_version)
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the same submission could get another result."""
         settings = repr((self.seed, self.limits, self.private_modules, self.sandbox == "wasm"))
-        return digest(self.assignment.source_text, settings, self.code)
+        return digest(self.assignment.source_text, settings, self.code, *self.given_files.values())
+
+    def files_for(self, document: Document) -> dict[str, bytes]:
+        """Return what an answer finds in its working folder."""
+        return document.helpers | self.given_files
 
 
 @dataclass
@@ -108,7 +114,7 @@ class Grader:
         """Grade a file. `on_score` gets the outcome so far, after each test."""
         work = extract(document, self.assignment.template)
         outcome = Outcome({}, work.answers, [*work.extras], [*work.repairs], [*work.doubts])
-        submission = Submission(self.sandbox, self.plan.limits, document.helpers)
+        submission = Submission(self.sandbox, self.plan.limits, self.plan.files_for(document))
         with self.sandbox.one_student():
             for grade_id, test in self.tests.items():
                 answer = work.code_answers[grade_id]
@@ -129,8 +135,8 @@ class Grader:
         name, code = checked.verdict.function, "\n".join([*work.answers.values(), *work.extras])
         cause = doubts.environment_doubt(checked.attempt, code, self.sandbox.runtime)
         if not cause and answer.candidates:
-            program = answer.candidates[0]
-            cause = doubts.fallback_doubt(program, document.helpers, self.sandbox.runtime)
+            files = self.plan.files_for(document)
+            cause = doubts.fallback_doubt(answer.candidates[0], files, self.sandbox.runtime)
         if not cause and not answer.candidates and answer.syntax_error:
             cause = doubts.syntax_doubt(answer.syntax_error)
         if not cause and name in document.saved_passes and checked.contradicts_a_pass:

@@ -10,6 +10,7 @@ from nbgrader.apps import NbGraderAPI
 
 from autograder.course import Course
 from autograder.errors import UserError
+from autograder.files import write_atomically
 from autograder.nbgrader_hooks import Export
 from autograder.platforms import Person, Roster
 from tests.commands import gradebook, mark
@@ -96,6 +97,22 @@ def test_an_adopted_course_is_read_through_its_own_configuration(theirs):
     assert (
         Course.open(term.folder / "spring").assignment("ps1").released_text.count("Your name") == 1
     )
+
+
+def test_the_files_beside_a_source_are_released_and_replace_a_students_copies(theirs):
+    source, data = theirs / "masters/ps1/p.ipynb", theirs / "masters/ps1/data/factor.txt"
+    notebook = source.read_text().replace("2 * x", "int(open('data/factor.txt').read()) * x")
+    source.write_text(notebook)
+    write_atomically(data, b"2")
+    write_atomically(theirs / "in/ps1/ann/p.ipynb", notebook.encode())
+    write_atomically(theirs / "in/ps1/ann/data/factor.txt", b"3")
+    Course.create(theirs)
+    assert (theirs / "out/ps1/data/factor.txt").read_text() == "2"
+    term = Term(theirs.parent)
+    term.grade()
+    assert term.totals("ps1") == {"ann": 5}
+    data.write_text("2\n")
+    assert term.totals("ps1") == {"ann": None}
 
 
 def test_only_a_release_of_our_own_follows_its_source(theirs):

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from autograder.inert import safe_name
-from examples.sample_class import CONTROL, answer, as_bytes, blank, solved
+from examples.sample_class import CONTROL, answer
 from examples.term import QUESTION, give_full_marks, make_class
 from tests.commands import graded, invoke, mark, rows
+from tests.course.term import SETTINGS, SLIP, TARGET
 from tests.feedback.writing import HOSTILE
 from tests.platforms.archives import HandIn, download
 
@@ -43,29 +44,22 @@ def test_the_instructors_guide_runs_as_written(tmp_path):
     assert len(zipfile.ZipFile(out / "feedback.zip").namelist()) == 11
 
 
-def test_lateness_covers_manual_points_and_nothing_unmarked_is_exported(tmp_path):
-    (tmp_path / "course").mkdir()
-    (tmp_path / "course" / "course.toml").write_text(
-        f"""timezone = "America/New_York"
-        late.percent_per_day = 25
-        [assignments.{CONTROL}]
-        due = 2031-03-05T01:00:00Z
-        extensions.spared = 2031-03-06"""
-    )
-    slip = answer("control.q_learning_target", "Leaves out the discount")
-    work = as_bytes(
-        solved(q_learning_target=slip, **{QUESTION: "$\\alpha < 1$\n\n" + "\n\n".join(HOSTILE)})
-    )
+def test_lateness_covers_manual_points_and_nothing_unmarked_is_exported(term):
+    dates = "due = 2031-03-05T01:00:00Z\nextensions.spared = 2031-03-06"
+    settings = SETTINGS.replace("due = 2031-03-01", dates).replace("day = 10", "day = 25")
+    term.configure('timezone = "America/New_York"' + settings.replace("= 4,", "= 4, sarsa = 2,"))
+    written = "$\\alpha < 1$\n\n" + "\n\n".join(HOSTILE)
+    work = term.work(**{TARGET: SLIP, QUESTION: written}, sarsa=answer("control.sarsa"))
     hours = {"early": 19, "late": 21, "spared": 21, "unmarked": 19}
     hand_ins = [
         HandIn(s, "Sample A", {"a.ipynb": work}, datetime(2031, 3, 4, h)) for s, h in hours.items()
     ]
-    graded(tmp_path, download(tmp_path / "class.zip", "blackboard", hand_ins))
+    term.grade(download(term.folder / "class.zip", "blackboard", hand_ins))
     for student in ("early", "late", "spared"):
-        mark(tmp_path / "course", student, QUESTION, 2, "See <b>$\\gamma$</b>.")
-    invoke(tmp_path, "export", "5", "--out", "out")
+        mark(term.root, student, QUESTION, 2, "See <b>$\\gamma$</b>.", lesson="hw1")
+    invoke(term.folder, "export", "hw1", "--out", "out")
 
-    table = rows(tmp_path / "out" / "grades.csv")
+    table = rows(term.folder / "out" / "grades.csv")
     whole = float(table["early"]["auto_score"]) + 2
     assert [float(table[s]["total"]) for s in ("early", "late", "spared")] == [
         whole,
@@ -73,21 +67,19 @@ def test_lateness_covers_manual_points_and_nothing_unmarked_is_exported(tmp_path
         whole,
     ]
     assert table["unmarked"]["total"] == ""
-    page = (tmp_path / "out" / "feedback" / "late.html").read_text(encoding="utf-8")
+    page = (term.folder / "out" / "feedback" / "late.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("Leaves out the discount", "25% off", "<svg", "&lt;b&gt;"))
     assert not re.search(r"<(script|img|a |link)|Rubric|Model answer", page)
-    report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    report = (term.folder / "out" / "report.html").read_text(encoding="utf-8")
     assert re.search(r">4</td>\s*<td><b>Leaves out the discount", report)
 
 
-def test_a_late_flag_with_no_time_waits_for_a_person(tmp_path):
-    (tmp_path / "course").mkdir()
-    (tmp_path / "course" / "course.toml").write_text("late.percent_per_day = 25")
-    hand_in = HandIn("7", "Sample A", {"a.ipynb": as_bytes(blank())}, late=True)
-    archive = download(tmp_path / "class.zip", "canvas", [hand_in])
-    assert graded(tmp_path, archive)[1]["7"]["status"] == "review"
-    invoke(tmp_path, "accept", "7", CONTROL, "--late-percent", "5")
-    row = graded(tmp_path, archive)[1]["7"]
+def test_a_late_flag_with_no_time_waits_for_a_person(term):
+    hand_in = HandIn("7", "Sample A", {"a.ipynb": term.work()}, late=True)
+    archive = download(term.folder / "class.zip", "canvas", [hand_in])
+    assert graded(term.folder, archive)[1]["7"]["status"] == "review"
+    invoke(term.folder, "accept", "7", "hw1", "--late-percent", "5")
+    row = graded(term.folder, archive)[1]["7"]
     assert (row["status"], row["late_percent"]) == ("graded", "5")
 
 
