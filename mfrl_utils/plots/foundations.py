@@ -18,15 +18,15 @@ def field() -> Figure:
     fig = state_graph(
         {"rich": (0, 0), "poor": (3.6, 0)},
         {
-            ("rich", "rich"): "harvest: pays 4, chance ½\nrest: pays 0",
-            ("rich", "poor"): "harvest: pays 4, chance ½",
+            ("rich", "rich"): "harvest: pays 4; stays half the time\nrest: pays 0",
+            ("rich", "poor"): "harvest: pays 4; turns poor half the time",
             ("poor", "rich"): "rest: pays 0",
             ("poor", "poor"): "harvest: pays 1",
         },
     )
     # The loops' labels are wider than the nodes.
-    fig.set_figwidth(5.8)
-    fig.axes[0].set_xlim(-1.1, 4.7)
+    fig.set_figwidth(6.0)
+    fig.axes[0].set_xlim(-1.4, 4.6)
     return fig
 
 

@@ -93,6 +93,7 @@ def test_the_optimal_policy_aims_away_from_the_hole(lesson):
     onward = lesson.lake_model[1][4]
     assert onward.sum(axis=1) == approx([1, 2 / 3, 2 / 3, 2 / 3])
     assert onward[0, 8] == approx(1 / 3)
+    assert lesson.lake_policy[14] == 1 and lesson.lake_values[13] > lesson.lake_values[10]
 
 
 def test_value_iteration_beats_its_bound(lesson):
