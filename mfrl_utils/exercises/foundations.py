@@ -230,7 +230,7 @@ def _improvement_cases(rng: np.random.Generator) -> Iterator[Case]:
         q = inputs.values(rng, states, actions)
         yield Case(q=q, policy=(q.argmax(axis=1) + rng.permutation(states) + 1) % actions)
     # Rivals that tie with the present action, lead by a rounding error, and lead by a little.
-    for lead in (0.0, 1e-12, 1e-5):
+    for lead in (0.0, 1e-12, 2e-6):
         value = inputs.number(rng)
         yield Case(q=np.array([[value + lead, value - 1, value]]), policy=np.array([2]))
     yield Case(q=np.array([[value - 1, value, value]]), policy=np.array([0]))
