@@ -184,7 +184,7 @@ def test_all_four_learners_balance_the_pole_and_ten_steps_learn_soonest(lesson):
     assert windows["steps"][AT_24_000] == 24_000
     assert (windows["greedy"] >= 475).sum() >= 10
     for result in others:
-        assert (result["greedy"] >= 475).sum() >= 6
+        assert (result["greedy"] >= 475).sum() > 6
         assert windows["mean"][AT_24_000] > result["mean"][AT_24_000] + 50
 
 
@@ -192,6 +192,14 @@ def test_one_step_q_learning_explores_worst_and_values_the_start_above_what_is_p
     q_learning, *others = lesson["cartpole"].values()
     assert q_learning["mean"][-3:].mean() < min(result["mean"][-3:].mean() for result in others)
     assert (q_learning["values"] > 100).all()
+
+
+def test_expected_sarsa_values_the_start_near_the_most_possible_and_sarsa_lower(lesson):
+    sarsa, expected = (
+        np.median(lesson["cartpole"][name]["values"])
+        for name in ("Deep Sarsa", "Deep Expected Sarsa")
+    )
+    assert sarsa < expected == approx(100, abs=10)
 
 
 def test_a_quick_refresh_or_none_starts_sooner_and_inflates_the_values(lesson):
