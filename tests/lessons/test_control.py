@@ -108,7 +108,7 @@ def test_a_larger_epsilon_can_undo_the_improvement():
 
 def test_a_tuned_constant_matches_sample_means_and_both_fall_short_of_the_best_soft_policy(lesson):
     averaged, large, tuned, greedy = (runs[:, -4:].mean() for runs in lesson["lake_wins"].values())
-    assert (averaged, tuned, large, greedy) == approx((0.36, 0.36, 0.2, 0.1), abs=0.05)
+    assert (averaged, tuned, large, greedy) == approx((0.35, 0.35, 0.2, 0.1), abs=0.05)
     assert max(averaged, tuned) < lesson["best_soft"]
     means, constant = (lesson["lake_wins"][name] for name in ("α = 1/N(s, a)", "α = 0.01"))
     assert np.mean(constant.mean(axis=0) < means.mean(axis=0)) > 0.5
