@@ -31,13 +31,12 @@ def test_the_optimal_values_of_the_two_rooms():
     assert mfrl.optimal_action_values(two_rooms(), gamma=0.5) == approx(np.array([[-8, 4], [2, 8]]))
 
 
-def test_without_a_discount_the_rooms_have_many_solutions_and_a_greedy_policy_can_circle():
-    def backed_up(q):
-        outcomes = [[two_rooms().P[s][a][0] for a in range(2)] for s in range(2)]
-        return [[r if ended else r + max(q[s]) for _, s, r, ended in row] for row in outcomes]
-
+def test_without_a_discount_a_greedy_policy_can_circle_and_the_rooms_have_other_solutions(lesson):
     assert mfrl.optimal_action_values(two_rooms(), gamma=1) == approx(np.array([[-8, 8], [8, 8]]))
-    assert backed_up([[-8, 9], [9, 8]]) == [[-8, 9], [9, 8]]
+    too_high = np.array([[-8.0, 9], [9, 8]])
+    settings = {"episodes": 50, "alpha": 1, "gamma": 1, "epsilon": 1}
+    learned = lesson["q_learning"](two_rooms(), too_high, **settings, rng=np.random.default_rng(0))
+    assert learned == approx(too_high)
 
 
 @pytest.mark.parametrize(
