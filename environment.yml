@@ -14,10 +14,12 @@ dependencies:
   - jupytext>=1.16
   - markdown-it-py>=3
   - matplotlib-base>=3.9
+  - msgspec>=0.19
   - nbgrader>=0.9.5
   - nh3>=0.2.18
   - numba>=0.61
   - numpy>=2.0
+  - openpyxl>=3.1
   - pillow>=10
   - platformdirs>=4
   - psutil>=5.9
@@ -26,6 +28,6 @@ dependencies:
   - threadpoolctl>=3.5
   - tomlkit>=0.13
   - tqdm>=4.66
-  - pip
+  - pip>=23
   - pip:
-      - .  # It brings the few packages that are not listed above.
+      - .  # With deno, mini-racer and sphinx-mathjax-offline, which come from PyPI.

@@ -20,11 +20,13 @@ def test_conda_installs_everything_that_pip_does():
     listed = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))["dependencies"]
     pip_names = {"matplotlib-base": "matplotlib", "python-tzdata": "tzdata"}
     conda = [Requirement(entry) for entry in listed if isinstance(entry, str)]
-    assert {(r.name, r.specifier) for r in map(Requirement, project["dependencies"])} == {
-        (pip_names.get(r.name, r.name), r.specifier)
-        for r in conda
-        if r.name not in ("python", "pip")
+    from_conda = {(pip_names.get(r.name, r.name), r.specifier) for r in conda if r.name != "python"}
+    # Conda chooses a build that exists for the platform by itself, so it needs no markers.
+    wanted = {
+        (r.name, r.specifier) for r in map(Requirement, project["dependencies"]) if not r.marker
     }
+    assert from_conda <= wanted
+    assert {name for name, _ in wanted - from_conda} == {"mini-racer", "sphinx-mathjax-offline"}
 
 
 def test_the_wheel_carries_the_lessons_and_grades_outside_the_checkout(tmp_path, monkeypatch):
