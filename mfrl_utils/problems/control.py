@@ -139,6 +139,11 @@ def watkins_cut(rng: Random) -> Calculation:
         $Q(C, 0) = \alpha \delta_2$.""",
         {
             "The traces are never cut.": [alpha * (errors[0] + later), second, third],
+            "The cut comes one step late: it tests the action just taken, not the next one.": [
+                alpha * (errors[0] + lam * errors[1]),
+                row[0] + alpha * errors[1],
+                third,
+            ],
             "The trace of the exploring action is cut too.": [
                 alpha * errors[0],
                 row[0] + alpha * errors[1],
@@ -163,7 +168,7 @@ claims = true_claim(
         r"With $\varepsilon = 0$, Expected Sarsa has the same target as Q-learning.": (
             "All the probability is then on the maximisers."
         ),
-        r"Steps $\alpha_n = 1/n$ meet both conditions for convergence.": (
+        r"Steps $\alpha_n = 1/n$ meet both of the step-size conditions for convergence.": (
             "Their sum diverges, and the sum of their squares converges."
         ),
         "The maximum of several unbiased estimates can be biased.": (
@@ -178,13 +183,13 @@ claims = true_claim(
         "One-step Q-learning needs importance weights, because it is off-policy.": (
             "Its target depends on no action that the behaviour picks after $A_t$."
         ),
-        r"Steps $\alpha_n = 1/n^2$ meet both conditions for convergence.": (
+        r"Steps $\alpha_n = 1/n^2$ meet both of the step-size conditions for convergence.": (
             "Their sum is finite, so learning can stall short of the answer."
         ),
         "Double Q-learning never underestimates a value.": (
             "One table may select a poor action, which the other then values fairly."
         ),
-        r"Any schedule with $\varepsilon \to 0$ tries every pair infinitely often.": (
+        r"Every schedule with $\varepsilon \to 0$ tries every pair infinitely often.": (
             "Exploration can fade so fast that it happens only finitely often."
         ),
         "Q-learning always earns at least as much as Sarsa while it is learning.": (
@@ -197,14 +202,16 @@ claims = true_claim(
 @proof("The optimality operator contracts", points=4)
 def optimality_contracts(rng: Random) -> Proof:
     return Proof(
-        r"""In a finite task with $\gamma < 1$, let $(\mathcal{T}Q)(s, a) = r(s, a) + \gamma
+        r"""In a finite MDP with $\gamma < 1$, let $(\mathcal{T}Q)(s, a) = r(s, a) + \gamma
         \sum_{s'} P(s' \mid s, a) \max_{a'} Q(s', a')$, which is the mean of Q-learning's target.
+        Here $P$ is the chance of moving to $s'$ without terminating.
         Prove that $\lVert \mathcal{T}Q_1 - \mathcal{T}Q_2 \rVert \le \gamma \lVert Q_1 - Q_2
         \rVert$, where $\lVert \cdot \rVert$ is the largest entry in absolute value. Deduce that
         $\mathcal{T}$ has at most one fixed point.""",
         r"""Write $c = \lVert Q_1 - Q_2 \rVert$. For every $a'$,
-        $Q_1(s', a') \le Q_2(s', a') + c \le \max_a Q_2(s', a) + c$. The same holds with the tables
-        swapped, so the two maxima in $s'$ differ by at most $c$.
+        $Q_1(s', a') \le Q_2(s', a') + c \le \max_{a''} Q_2(s', a'') + c$, and so
+        $\max_{a'} Q_1(s', a')$ has this bound too. The same holds with the tables swapped, so the
+        two maxima in $s'$ differ by at most $c$.
 
         In $(\mathcal{T}Q_1 - \mathcal{T}Q_2)(s, a)$ the rewards cancel. What is left is $\gamma$
         times a sum of such differences, with weights that are not negative and total at most 1. So
@@ -227,7 +234,8 @@ def harmful_step(rng: Random) -> Proof:
     return Proof(
         rf"""Refute this claim: "Let $\pi$ be any policy that gives every action a positive
         probability, and let $\pi'$ be ε-greedy for the exact $q_\pi$, with
-        $\varepsilon = {epsilon}$. Then $v_{{\pi'}} \ge v_\pi$." Which condition would mend it?""",
+        $\varepsilon = {epsilon}$. Then $v_{{\pi'}} \ge v_\pi$." Which condition on $\pi$
+        does the theorem on ε-greedy improvement have instead?""",
         rf"""Take one state with two actions, which pay 0 and 1 and end the episode. Let $\pi$ take
         the worse one with probability ${epsilon / 4}$, so $v_\pi = {before}$. Then $\pi'$ takes it
         with probability $\varepsilon / 2 = {epsilon / 2}$, so $v_{{\pi'}} = {after}$, which is

@@ -146,14 +146,14 @@ def divergence(rng: Random) -> Calculation:
 claims = true_claim(
     "Claims about deep Q-learning",
     true={
-        "A semi-gradient update treats its target as a constant.": (
-            "Only the prediction is differentiated."
+        "With one-hot features, linear semi-gradient TD(0) is tabular TD(0).": (
+            "Each state has its own weight, and the gradient picks out that weight alone."
         ),
         "With the same two networks, Double DQN's target is never above DQN's.": (
             "The target network's value of any one action is at most its maximum."
         ),
-        "A replay buffer must record whether each step terminated.": (
-            "Without that, a target cannot know whether to bootstrap."
+        "DQN's target for a step that terminated is always the reward alone.": (
+            "Nothing follows termination. That is why the buffer records it."
         ),
         "Off-policy semi-gradient TD can diverge even with linear features.": (
             "Baird's example does."
@@ -166,11 +166,12 @@ claims = true_claim(
         "Sarsa stays on-policy when it replays the next actions that it stored long ago.": (
             "Older policies chose those actions."
         ),
-        "A replay buffer should keep only one copy of identical transitions.": (
-            "That would change how often each outcome appears, and so bias the mean target."
+        "Keeping one copy of identical transitions in a buffer leaves the mean target as it is.": (
+            "It changes how often each outcome appears. Nine rewards of 0 and one of 1 would "
+            "average $1/2$."
         ),
-        "Semi-gradient TD is gradient descent on the squared TD error.": (
-            "That is the residual-gradient method, which also differentiates the target."
+        "Semi-gradient TD differentiates both the prediction and the target in the TD error.": (
+            "That is the residual-gradient method. Semi-gradient TD holds the target fixed."
         ),
         r"Uncorrected $n$-step Q-learning aims at $q_\ast$ for every $n$.": (
             "The rewards in its window come from exploring or stale actions."
@@ -217,7 +218,7 @@ def interference(rng: Random) -> Proof:
         largest error is 1. An update from $A$, with the return 1, makes $\theta = {alpha}$. The
         error in $B$ is now ${1 + alpha}$.""",
         [
-            "Gives true values, starting weights, and features that two states share.",
+            "Gives true values, features and starting weights. One state that overshoots will do.",
             "Makes the update correctly.",
             "Shows that the largest error has grown.",
         ],

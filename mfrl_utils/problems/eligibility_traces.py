@@ -95,8 +95,8 @@ def one_step(rng: Random) -> Calculation:
     return Calculation(
         rf"""Online TD(λ) has {estimates(v)}. Its last update used the traces
         $e = ({listed(before)})$, in the same order. Now it steps from $C$ to $A$ and receives
-        ${reward}$. With $\alpha = {alpha}$, $\gamma = {gamma}$ and $\lambda = {lam}$, give the
-        three values after this step.""",
+        ${reward}$, and the episode goes on. With $\alpha = {alpha}$, $\gamma = {gamma}$ and
+        $\lambda = {lam}$, give the three values after this step.""",
         updated(traces),
         rf"""Fade the traces by $\gamma \lambda = {gamma * lam}$ and mark $C$:
         $e = ({listed(traces)})$. The error is
@@ -157,8 +157,8 @@ claims = true_claim(
         "Online TD(λ) with accumulating traces always equals offline TD(λ).": (
             "Online, later errors come from a table that has already changed."
         ),
-        "Traces should be kept when a time limit ends the episode.": (
-            "The next episode's errors say nothing about this one's states."
+        "After a time limit, TD(λ) carries its traces over into the next episode.": (
+            "It clears them. This episode's states did not lead to the next episode's errors."
         ),
         "An accumulating trace never exceeds 1.": "A second visit adds 1 to what is left.",
         "Each step of TD(λ) changes only the value of the current state.": (
@@ -202,9 +202,9 @@ def trace_bound(rng: Random) -> Proof:
 def replacing_differs(rng: Random) -> Proof:
     alpha = Fraction(1, rng.randint(2, 10))
     return Proof(
-        rf"""Refute this claim: "With $\gamma = \lambda = 1$ and $\alpha = {alpha}$, offline TD(λ)
-        with replacing traces adds $\alpha\,(G_t - V(S_t))$ to the table for every step $t$ of the
-        episode." """,
+        rf"""Refute this claim: "With $\gamma = \lambda = 1$ and $\alpha = {alpha}$, an episode of
+        offline TD(λ) with replacing traces changes each $V(s)$ by the sum of
+        $\alpha\,(G_t - V(s))$ over all the steps $t$ with $S_t = s$." """,
         rf"""Take the episode {path([0, 0], [0, 1])}, with $V(A) = 0$. Both returns are 1, so the
         claim adds $2 \alpha = {2 * alpha}$. The TD errors are 0 and 1, and the replacing trace is 1
         on both steps. So the method adds $\alpha = {alpha}$, which is the update for the first

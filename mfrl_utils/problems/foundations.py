@@ -55,7 +55,9 @@ def look_ahead(rng: Random) -> Calculation:
         {
             "The discount is left out.": reward + onward,
             "The reward is discounted too.": gamma * (reward + onward),
-            "The last reward is dropped.": dot(chances[:2], rewards[:2]) + gamma * onward,
+            "The terminating outcome's reward is dropped.": (
+                dot(chances[:2], rewards[:2]) + gamma * onward
+            ),
         },
         {"chances": chances, "rewards": rewards, "v": v, "gamma": gamma},
     )
@@ -142,7 +144,7 @@ claims = true_claim(
         "Doubling every reward leaves the optimal policies as they are.": (
             "It doubles every policy's values, and so keeps their order."
         ),
-        r"Value iteration converges to $v_\ast$ from any table.": (
+        r"Value iteration always converges to $v_\ast$, whatever table it starts from.": (
             r"Each sweep multiplies the largest error by at most $\gamma$."
         ),
     },
@@ -150,7 +152,7 @@ claims = true_claim(
         "There is always exactly one optimal policy.": (
             "The optimal values are unique, but two actions can tie."
         ),
-        "An optimal policy always takes the action with the largest mean reward.": (
+        "An optimal policy always takes the action with the largest mean immediate reward.": (
             "A small reward now can lead to a much better state."
         ),
         r"The optimal policies never depend on $\gamma$.": (
@@ -160,7 +162,8 @@ claims = true_claim(
             "It gives a policy that is no worse. More rounds may be needed."
         ),
         r"Value iteration always reaches $v_\ast$ exactly, after finitely many sweeps.": (
-            r"In one state that pays 1 for ever, each sweep multiplies the error by $\gamma$."
+            r"Take one state that pays 1 for ever, and $\gamma = 1/2$. From $V = 0$, each sweep "
+            "only halves the error."
         ),
         "The Markov property says that the next state does not depend on the action.": (
             "It says that, given the state and the action, the earlier past does not matter."
@@ -174,7 +177,7 @@ def shifted_rewards(rng: Random) -> Proof:
     bonus, gamma = rng.randint(1, 9), Fraction(rng.choice([5, 8, 9]), 10)
     shift = bonus / (1 - gamma)
     return Proof(
-        rf"""A finite task never terminates, and has $\gamma = {gamma}$. We add ${bonus}$ to every
+        rf"""A finite MDP has no terminal state, and $\gamma = {gamma}$. We add ${bonus}$ to every
         reward. Prove that every value of every policy rises by the same amount, and find it.
         Deduce that the optimal policies stay the same.""",
         rf"""The chances of all states and actions under a policy are unchanged. Each return has
@@ -195,17 +198,17 @@ def shifted_rewards(rng: Random) -> Proof:
 def shifted_episodes(rng: Random) -> Proof:
     bonus = rng.randint(2, 9)
     return Proof(
-        rf"""Refute this claim: "In every finite task with $\gamma = 1/2$, adding ${bonus}$ to the
+        rf"""Refute this claim: "In every finite MDP with $\gamma = 1/2$, adding ${bonus}$ to the
         reward of every step leaves the optimal policies as they are." Episodes may terminate.""",
         rf"""Take one state with two actions. *Leave* pays 1 and terminates. *Stay* pays 0 and
-        returns to the state. Leaving is worth 1 and staying for ever 0, so leaving is optimal. With
+        returns to the state. Leaving is worth 1, and no policy is paid more, so it is optimal. With
         the bonus, leaving is worth ${bonus + 1}$ and staying for ever
         $\frac{{{bonus}}}{{1 - \gamma}} = {2 * bonus}$, which is more. Longer episodes collect
         more bonuses.""",
         [
             "Gives a complete task, in which the policy affects when the episode ends.",
-            "Finds an optimal policy without the bonus.",
-            "Shows by values that it is not optimal with the bonus.",
+            "Finds an optimal policy without the bonus, or one with it.",
+            "Shows by values that this policy is not optimal in the other case.",
         ],
         {"bonus": bonus, "after": 2 * bonus},
     )

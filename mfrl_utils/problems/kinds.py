@@ -127,7 +127,8 @@ def true_claim(
         claims = rng.sample(list(false.items()), len(LETTERS) - 1)
         place = rng.randrange(len(LETTERS))
         claims.insert(place, rng.choice(list(true.items())))
-        return Choice(f"{setting} Which one of these claims is true?", claims, place)
+        question = "Which one of these claims is true? A general claim with an exception is false."
+        return Choice(f"{setting} {question}", claims, place)
 
     return Kind(title, "choice", 1, generate)
 

@@ -44,7 +44,11 @@ def n_step_returns(rng: Random) -> Calculation:
                 paid + gamma * v[2],
                 full,
             ],
-            "The longest return bootstraps after the end.": [one, two, full + gamma**3 * v[2]],
+            "The longest return bootstraps from $V(C)$ after the end.": [
+                one,
+                two,
+                full + gamma**3 * v[2],
+            ],
             "No return bootstraps.": [rewards[0], paid, full],
         },
         {"v": v, "rewards": rewards, "gamma": gamma},
@@ -173,7 +177,7 @@ claims = true_claim(
         r"If $V = v_\pi$, every $n$-step return is unbiased.": (
             r"Its mean is $n$ Bellman backups of $v_\pi$, and each leaves $v_\pi$ as it is."
         ),
-        "A window that a time limit cuts short still bootstraps.": (
+        "A window that ends at a time limit, without termination, still bootstraps.": (
             "The last state is not terminal, so it still has value."
         ),
     },
@@ -201,10 +205,10 @@ def lambda_contraction(rng: Random) -> Proof:
     gamma, lam = Fraction(rng.choice([5, 8, 9]), 10), uneven_chance(rng)
     factor = gamma * (1 - lam) / (1 - gamma * lam)
     return Proof(
-        rf"""A finite task never ends, and a table's largest error is $c$. You may use that the mean
-        of each $n$-step return is within $\gamma^n c$ of $v_\pi$. With $\gamma = {gamma}$ and
-        $\lambda = {lam}$, prove that the mean of the λ-return is within ${factor}\,c$ of
-        $v_\pi$.""",
+        rf"""A finite MDP has no terminal state, and a table's largest error is $c$. Take a state
+        whose true value is $v_\pi$. You may use that the mean of each $n$-step return from it is
+        within $\gamma^n c$ of $v_\pi$. With $\gamma = {gamma}$ and $\lambda = {lam}$, prove that
+        the mean of its λ-return is within ${factor}\,c$ of $v_\pi$.""",
         rf"""The weights $w_n = (1 - \lambda) \lambda^{{n-1}}$ total 1, and the returns are bounded,
         so we may take means term by term:
         $$\mathbb{{E}}[G^\lambda] - v_\pi =
@@ -226,9 +230,9 @@ def lambda_contraction(rng: Random) -> Proof:
 def longer_is_worse(rng: Random) -> Proof:
     gamma = Fraction(rng.randint(1, 9), 10)
     return Proof(
-        rf"""Refute this claim: "With $\gamma = {gamma}$, in every state the mean two-step return is
-        at least as close to $v_\pi$ as the mean one-step return." Why does your example not
-        contradict the error-reduction theorem?""",
+        rf"""Refute this claim: "With $\gamma = {gamma}$, for every task, table and state, the mean
+        two-step return is at least as close to the true value as the mean one-step return." Why
+        does your example not contradict the error-reduction theorem?""",
         rf"""Take the chain {path([0, 1, 2], [0, 0, 0])}, whose true values are all 0. Let
         {estimates([0, 0, 1])}. From $A$, the one-step return is $\gamma V(B) = 0$, which is exact.
         The two-step return is $\gamma^2 V(C) = {gamma**2}$. The theorem only bounds the bias, by

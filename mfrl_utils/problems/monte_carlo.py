@@ -113,7 +113,8 @@ def time_limit(rng: Random) -> Calculation:
     return Calculation(
         rf"""A task has one state. Each step pays ${reward}$, and then terminates with probability
         ${ending}$. Take $\gamma = 1$. Give the state's value, and then the limit of first-visit
-        Monte Carlo if every episode is cut off after at most {limit} steps.""",
+        Monte Carlo if episodes are cut off after {limit} steps. A cut episode is kept, and its
+        return is the sum of the rewards that it received.""",
         [value, cut],
         rf"""An episode lasts ${1 / ending}$ steps on average, so the value is
         ${reward} \cdot {1 / ending} = {value}$. The first three steps happen with probabilities
@@ -171,7 +172,7 @@ claims = true_claim(
         "The returns from two visits in one episode are always independent.": (
             "They share all the rewards after the later visit."
         ),
-        "A first-visit estimate divides by the number of all episodes played.": (
+        "A first-visit estimate divides by all the episodes, even those that miss the state.": (
             "It divides by the number that reached the state."
         ),
         "Enough episodes remove the bias that a time limit causes.": (
@@ -181,7 +182,7 @@ claims = true_claim(
             "If the number is independent of the samples, the average is unbiased."
         ),
         "Wald's identity says that an average is unbiased under any stopping rule.": (
-            "It is about the sum. Stopping at the first success biases the average upwards."
+            "It is about the sum. Stopping at the first head biases the share of heads upwards."
         ),
         "Monte Carlo prediction needs the task's transition probabilities.": (
             "It needs only sampled episodes."

@@ -153,7 +153,7 @@ claims = true_claim(
             "It is an average of them, with shares that total 1."
         ),
         "An episode's importance weight can be computed without the task's dynamics.": (
-            "They are the same under both policies, and cancel."
+            "The dynamics are the same under both policies, and cancel."
         ),
         "Doubling every weight leaves the effective sample size as it is.": (
             "Its numerator and its denominator are both multiplied by 4."
@@ -175,7 +175,7 @@ claims = true_claim(
         "If the returns are bounded, the ordinary estimate has finite variance.": (
             "The weights of long episodes can grow so fast that it is infinite."
         ),
-        "The ordinary estimate should leave out the episodes of weight 0.": (
+        "The ordinary estimate stays unbiased if episodes of weight 0 are not counted.": (
             "They belong in its count. Without them the weights no longer average 1."
         ),
     },
@@ -198,7 +198,7 @@ def effective_size_range(rng: Random) -> Proof:
         [
             "Proves the lower bound, using that no weight is negative.",
             "Proves the upper bound, directly or by the Cauchy–Schwarz inequality.",
-            "Says that it is 1 exactly when one weight is positive.",
+            "Says that it is 1 exactly when only one weight is positive.",
             "Says that it is $n$ exactly when all the weights are equal.",
         ],
     )

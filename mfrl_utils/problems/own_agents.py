@@ -43,9 +43,10 @@ def shared_tiles(rng: Random) -> Calculation:
     share = Fraction(shared, tilings)
     return Calculation(
         rf"""Four tilings cover a line. In tiling $k = 0, 1, 2, 3$, the point $x$ lies in tile
-        $\lfloor (x + 2k) / {width} \rfloor$. An update at $x = {trained}$ changes its four active
-        weights equally, and raises its estimate by ${change}$. How many tiles does it share with
-        $x = {other}$, and by how much does the estimate there rise?""",
+        $\lfloor (x + 2k) / {width} \rfloor$. Each tiling has its own weights. An update at
+        $x = {trained}$ changes its four active weights equally, and raises its estimate by
+        ${change}$. How many of those weights are active at $x = {other}$ too, and by how much does
+        the estimate there rise?""",
         [shared, share * change],
         rf"""The point ${trained}$ lies in the tiles ${listed(here)}$, and ${other}$ in
         ${listed(there)}$. They agree in {shared} of the tilings. Each active weight rose by
@@ -171,21 +172,21 @@ claims = true_claim(
         "A tile coder has the same number of active features in every state.": (
             "Exactly one tile of each tiling is active."
         ),
-        "State aggregation is tile coding with a single tiling.": (
+        "Tile coding with a single tiling is state aggregation.": (
             "Each state then has one active feature, which its group shares."
         ),
-        "When every step pays $-1$, starting all values at 0 encourages exploration.": (
-            "Zero is optimistic, so untried actions look better than tried ones."
+        "When every step pays $-1$, starting all action values at 0 is always optimistic.": (
+            "Every true action value is negative. So untried actions look best, and get tried."
         ),
         "An agent can act well while its action values are far from the true ones.": (
-            "Acting depends only on which action ranks first."
+            "A greedy choice depends only on which action ranks first."
         ),
     },
     false={
         "With aggregated states, gradient Monte Carlo and semi-gradient TD always settle alike.": (
             "TD bootstraps from the coarse estimates, which can move its fixed point."
         ),
-        "If each weight keeps its step size, adding tilings leaves updates just as large.": (
+        "If each weight keeps its step size, more tilings do not make the estimate move further.": (
             "An estimate moves by that step size times the number of tilings."
         ),
         "A learner that passes the probe environments will solve every task.": (
@@ -194,10 +195,10 @@ claims = true_claim(
         "One good run shows that an agent's settings are reliable.": (
             "Runs vary widely with the seed."
         ),
-        "DQN's loss pulls the values of all the actions towards the target.": (
+        "DQN's loss compares the value of every action in a replayed state with the target.": (
             "The target is about the action taken, and only that output has an error."
         ),
-        "When CartPole reaches its time limit, the target should be the reward alone.": (
+        "If CartPole reaches its time limit with the pole up, the target is the reward alone.": (
             "The pole has not fallen, so the next state still has value."
         ),
     },
@@ -210,7 +211,8 @@ def best_group_value(rng: Random) -> Proof:
         r"""The states of one group share the estimate $\theta$. State $s$ is visited with frequency
         $\mu(s) > 0$, and these total 1. Prove that $\sum_s \mu(s)\,(v_\pi(s) - \theta)^2$ is least
         at $m = \sum_s \mu(s)\,v_\pi(s)$ and nowhere else. Prove also that the mean update of
-        gradient Monte Carlo is 0 exactly there.""",
+        gradient Monte Carlo, from a state drawn with these frequencies, is 0 there and nowhere
+        else.""",
         r"""Write $v_\pi(s) - \theta = (v_\pi(s) - m) + (m - \theta)$ and square it. The cross terms
         total 0, by the definition of $m$. So the error is
         $\sum_s \mu(s)\,(v_\pi(s) - m)^2 + (m - \theta)^2$, which is least exactly at $\theta = m$.
@@ -221,7 +223,7 @@ def best_group_value(rng: Random) -> Proof:
         [
             "Shows that $m$ is the only minimum, by algebra or by convexity.",
             r"Writes the update as $\alpha\,(G - \theta)$.",
-            "Takes its mean over both returns and states.",
+            "Takes its mean over both returns and states, and finds it 0 only at $m$.",
         ],
     )
 
@@ -232,8 +234,8 @@ def overshoot(rng: Random) -> Proof:
     tilings = 3 * step.denominator
     return Proof(
         rf"""Refute this claim: "With any tile coder, adding ${step}$ of the error to each active
-        weight moves the estimate closer to its target." Which step size would make the estimate
-        equal its target in one update?""",
+        weight moves an estimate closer to its target, unless they are already equal." Which step
+        size would make the estimate equal its target in one update?""",
         rf"""With $K$ tilings, $K$ weights are active, so the estimate moves by $K \cdot {step}$ of
         the error. Take $K = {tilings}$, all weights 0, and the target 1. The estimate becomes 3, so
         its distance from the target has doubled. A step size of $\frac{{1}}{{K}}$ lands on the

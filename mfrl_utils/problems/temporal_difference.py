@@ -178,10 +178,10 @@ claims = true_claim(
             "That is the Bellman equation."
         ),
         "TD(0) can learn in a task that never ends.": "Its target needs only one step.",
-        "Batch TD(0) finds the exact values of the model that is fitted to the batch.": (
+        "Batch TD(0) can settle only on a solution of the fitted model's Bellman equation.": (
             "Its total error in each state is 0 exactly when that model's Bellman equation holds."
         ),
-        "Batch Monte Carlo minimises the squared error on the batch's own returns.": (
+        "Once settled, batch Monte Carlo has the least squared error on the batch's returns.": (
             "It takes their mean in each state, and a mean minimises the squared error."
         ),
     },
@@ -195,14 +195,15 @@ claims = true_claim(
         r"With any constant $\alpha$, TD(0) converges to $v_\pi$.": (
             "With noisy targets it keeps moving. The steps must shrink."
         ),
-        "After a time limit, the TD target is the reward alone.": (
+        "If a time limit cuts an episode short, its last TD target is the reward alone.": (
             "The last state still has value, so the target bootstraps from it."
         ),
         "Batch TD(0) and batch Monte Carlo always agree.": (
             "TD also uses what other episodes say about the next state."
         ),
-        r"TD(0) finds the true values even when observations hide part of the state.": (
-            "Bootstrapping relies on the Markov property. Returns do not."
+        "With shrinking steps, TD(0) finds the true values even if observations hide the state.": (
+            "Bootstrapping relies on the Markov property. Two starts worth 1 and 0 get one value "
+            "if both lead, unpaid, to states that look the same."
         ),
     },
 )
