@@ -17,20 +17,20 @@ from mfrl_utils.engine.cores import usable_cores
 TOPICS = [
     "tabular",
     "stepped",
-    "kernels",
-    "sweeps",
     "deep",
     "cartpole",
     "own_dqn",
-    "wide",
     "lessons",
-    "compilation",
-    "cold",
+    "tutor",
+    "book",
     "grading",
     "marking",
     "similar",
-    "tutor",
+    "commands",
+    "kernels",
 ]
+PRINTED_ONLY = ["sweeps", "wide", "compilation"]
+"""For finding what has become slow. They have no block, and run only when named."""
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PACKAGES = ["numpy", "numba", "gymnasium", "jax", "mushroom-rl", "stable-baselines3", "torch"]
 
@@ -71,16 +71,18 @@ def rewrite(block, text):
 
 
 def main(topics):
-    if unknown := set(topics) - set(TOPICS):
-        sys.exit(f"There is no topic {min(unknown)!r}. The topics are {', '.join(TOPICS)}.")
+    known = TOPICS + PRINTED_ONLY
+    if unknown := set(topics) - set(known):
+        sys.exit(f"There is no topic {min(unknown)!r}. The topics are {', '.join(known)}.")
     failed = []
     for topic in topics:
         start = time.perf_counter()
-        if text := run(topic):
+        text = run(topic)
+        if not text:
+            failed.append(topic)
+        elif topic in TOPICS:
             rewrite(topic, text)
             rewrite("hardware", hardware())
-        else:
-            failed.append(topic)
         print(f"[{topic} took {time.perf_counter() - start:.0f} s]\n")
     if failed:
         sys.exit(f"Failed, and left as they were in {PAGE.name}: {', '.join(failed)}.")

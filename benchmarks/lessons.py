@@ -1,42 +1,26 @@
-"""Time each lesson with a full compile cache, and each of its visible checks."""
+"""Time each lesson with an empty compile cache, then with a full one, and each visible check."""
 
 import json
-from statistics import median
+import tempfile
 
-from autograder.lesson import lesson_names, source_path
-from benchmarks.measure import REPEATS, in_new_process, spread, table
+from autograder.lesson import lesson_names, solution_path
+from benchmarks.measure import figure, in_new_process, table
 
-WHOLE = {"total": "Seconds", "slowest cell": "Slowest cell, s", "megabytes": "Peak memory, MB"}
-
-
-def run(lesson, **variables):
-    notebook = str(source_path(lesson).with_suffix(".ipynb"))
-    return json.loads(in_new_process("-m", "benchmarks.lesson_run", notebook, **variables)[1])
+COLUMNS = ["Lesson", "First run, s", "Later runs, s", "Peak memory, MB", "Slowest check, ms"]
 
 
-def whole(lesson, runs):
-    return f"`{lesson}`", *(spread([costs[key] for costs in runs]) for key in WHOLE)
+def run(lesson, cache):
+    arguments = ["-m", "benchmarks.lesson_run", str(solution_path(lesson))]
+    return json.loads(in_new_process(*arguments, NUMBA_CACHE_DIR=cache)[1])
 
 
-def parts(lesson, runs):
-    checks = [costs["checks"] for costs in runs]
-    slowest = max(checks[0], key=lambda name: median(times[name] for times in checks))
-    return (
-        f"`{lesson}`",
-        spread([median(times.values()) for times in checks], 1000),
-        f"{spread([times[slowest] for times in checks], 1000)} `{slowest}`",
-    )
-
-
-def measure(lesson):
-    run(lesson)  # Fills the cache.
-    return lesson, [run(lesson) for _ in range(REPEATS)]
+def row(lesson):
+    with tempfile.TemporaryDirectory() as cache:
+        first, later = run(lesson, cache), run(lesson, cache)
+    slowest = 1000 * max(later["checks"].values())
+    figures = first["total"], later["total"], first["megabytes"], slowest
+    return f"`{lesson}`", *map(figure, figures)
 
 
 def main():
-    measured = list(map(measure, lesson_names()))
-    print("Each lesson top to bottom, once its code is compiled:\n")
-    table(["Lesson", *WHOLE.values()], (whole(*pair) for pair in measured))
-    print("Milliseconds for a visible check of a right answer:\n")
-    columns = ["Lesson", "Median check", "Slowest check"]
-    table(columns, (parts(*pair) for pair in measured))
+    table(COLUMNS, map(row, lesson_names()))

@@ -52,7 +52,7 @@ def test_the_readmes_program_runs():
 
 def test_every_link_between_the_docs_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        text = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+        text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
         for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", text):
             target = page.parent / path if path else page
             assert target.exists(), (page.name, path)
