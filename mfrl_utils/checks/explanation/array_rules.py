@@ -1,16 +1,14 @@
 """Slips with calls, indices and arrays: the wrong function, axis, slice, type or copy."""
 
 import ast
-from collections.abc import Iterator
 from itertools import combinations
 
 from mfrl_utils.checks.explanation.edits import Slip
-from mfrl_utils.checks.explanation.rules import Rules
+from mfrl_utils.checks.explanation.rules import Rules, Texts
 from mfrl_utils.checks.explanation.sites import Site
 from mfrl_utils.checks.explanation.survey import Kind
 
 RULES = Rules()
-Texts = Iterator[str]
 
 _REDUCTIONS = ("max", "min", "sum", "mean", "prod", "argmax", "argmin", "cumsum", "cumprod")
 _CONFUSED = [
@@ -72,7 +70,7 @@ def two_items_swapped(site: Site) -> Texts:
     groups = [node.args, [k.value for k in node.keywords]] if site.called else []
     for items in groups or [getattr(node, "elts", [])]:
         for one, other in combinations(items, 2):
-            yield site.with_parts({one: site.of(other), other: site.of(one)})
+            yield site.with_swapped(one, other)
 
 
 @RULES.add(Slip.SHAPE, 1.2, ast.Call)
@@ -173,8 +171,7 @@ def other_direction(site: Site) -> Texts:
 
 @RULES.add(Slip.INDEX, 1.75, Kind.COLLECTION)
 def part_only(site: Site) -> Texts:
-    is_indexed = isinstance(site.above, ast.Subscript | ast.Attribute)
-    if _is_read_whole(site) and not is_indexed:
+    if _is_read_whole(site) and not site.is_indexed:
         yield from (f"{site.text}[{index}]" for index in ("0", "-1", "1:", ":-1"))
 
 

@@ -1,16 +1,14 @@
 """Slips in a formula or a condition: operators, operands, constants and grouping."""
 
 import ast
-from collections.abc import Iterator
 from itertools import combinations, permutations
 
 from mfrl_utils.checks.explanation.edits import Slip
-from mfrl_utils.checks.explanation.rules import Rules
+from mfrl_utils.checks.explanation.rules import Rules, Texts
 from mfrl_utils.checks.explanation.sites import Site
 from mfrl_utils.checks.explanation.survey import Kind
 
 RULES = Rules()
-Texts = Iterator[str]
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",
@@ -38,6 +36,10 @@ def _is(node: ast.AST, operators: tuple[type, ...]) -> bool:
     return isinstance(node, ast.BinOp) and isinstance(node.op, operators)
 
 
+def _operands(node: ast.BinOp | ast.IfExp) -> tuple[ast.expr, ast.expr]:
+    return (node.body, node.orelse) if isinstance(node, ast.IfExp) else (node.left, node.right)
+
+
 def _alike(kind: Kind) -> Kind:
     """Return the kinds that could be mistaken for this one."""
     return kind | _REAL if kind & (Kind.FLOATS | Kind.TABLE) else kind
@@ -45,8 +47,7 @@ def _alike(kind: Kind) -> Kind:
 
 def is_term(site: Site) -> bool:
     """Say whether a site is a real value, and not just some of the factors of a product."""
-    is_indexed = isinstance(site.above, ast.Subscript | ast.Attribute)
-    return bool(site.kind & _REAL) and not is_indexed and not _is(site.above, (ast.Mult,))
+    return bool(site.kind & _REAL) and not site.is_indexed and not _is(site.above, (ast.Mult,))
 
 
 def _usable(site: Site, names: list[str]) -> list[str]:
@@ -99,19 +100,14 @@ def other_unary_operator(site: Site) -> Texts:
 
 @RULES.add(Slip.ORDER, 1.2, ast.BinOp | ast.IfExp)
 def other_way_round(site: Site) -> Texts:
-    node = site.node
-    one, other = (
-        (node.body, node.orelse) if isinstance(node, ast.IfExp) else (node.left, node.right)
-    )
-    if not _is(node, (ast.Mult,)):
-        yield site.with_parts({one: site.of(other), other: site.of(one)})
+    one, other = _operands(site.node)
+    if not _is(site.node, (ast.Mult,)):
+        yield site.with_swapped(one, other)
 
 
 @RULES.add(Slip.EXTRA, 1.3, ast.BinOp | ast.IfExp)
 def one_operand_only(site: Site) -> Texts:
-    node = site.node
-    parts = (node.body, node.orelse) if isinstance(node, ast.IfExp) else (node.left, node.right)
-    yield from map(site.of, parts)
+    yield from map(site.of, _operands(site.node))
 
 
 @RULES.add(Slip.GROUPING, 1.3, ast.BinOp)

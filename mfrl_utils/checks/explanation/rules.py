@@ -7,6 +7,7 @@ from mfrl_utils.checks.explanation.edits import Edit, Slip
 from mfrl_utils.checks.explanation.sites import Code, Site
 from mfrl_utils.checks.explanation.survey import Kind
 
+Texts = Iterator[str]
 Proposer = Callable[[Site], Iterable[str | Edit]]
 
 

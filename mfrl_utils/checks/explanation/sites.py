@@ -143,6 +143,10 @@ class Site:
         return called(self.node)
 
     @property
+    def is_indexed(self) -> bool:
+        return isinstance(self.above, ast.Subscript | ast.Attribute)
+
+    @property
     def is_condition(self) -> bool:
         above = self.above
         is_logic = isinstance(above, ast.BoolOp) or isinstance(getattr(above, "op", None), ast.Not)
@@ -172,6 +176,9 @@ class Site:
             left, right = span(node, self.code.listing)
             text = text[:left] + replacements[node] + text[right:]
         return text[start:]
+
+    def with_swapped(self, one: ast.AST, other: ast.AST) -> str:
+        return self.with_parts({one: self.of(other), other: self.of(one)})
 
     def edit(self, text: str, slip: Slip, cost: float) -> Edit:
         """Return the edit that puts `text` in this site's place."""

@@ -8,12 +8,11 @@ from itertools import combinations
 from mfrl_utils.checks.explanation.edits import Edit, Slip
 from mfrl_utils.checks.explanation.formula_rules import SYMBOLS
 from mfrl_utils.checks.explanation.listing import Line
-from mfrl_utils.checks.explanation.rules import Rules
+from mfrl_utils.checks.explanation.rules import Rules, Texts
 from mfrl_utils.checks.explanation.sites import Site
 from mfrl_utils.checks.explanation.survey import Kind
 
 RULES = Rules()
-Texts = Iterator[str]
 
 SIMPLE = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr
 _JUMP = ast.Break | ast.Continue | ast.Return
