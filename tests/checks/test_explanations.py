@@ -1,5 +1,7 @@
 """What a failed check adds to its verdict. No search here is bounded by the clock."""
 
+import inspect
+import itertools
 import json
 import math
 import random
@@ -17,6 +19,7 @@ from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.patterns import pattern
 from mfrl_utils.checks.explanation.probes import openings
 from mfrl_utils.checks.explanation.runner import Runner
+from mfrl_utils.checks.explanation.survey import Kind, kind_of
 from mfrl_utils.checks.observation import Observation, observe
 from mfrl_utils.checks.report import as_html
 from mfrl_utils.checks.verdict import Trial, fault
@@ -49,6 +52,14 @@ def examined(exercise, source, *edits):
         assert old in source
         source = source.replace(old, new)
     return notebook.examine(exercise, namespace_with(lesson_of(exercise), source), math.inf)
+
+
+def examined_body(name, body):
+    """Examine an answer given without its signature, and indented as in the tests below."""
+    [exercise] = [exercise for exercise in exercises() if exercise.endswith(f".{name}")]
+    function = namespace_with(lesson_of(exercise))[name]
+    parameters = ", ".join(inspect.signature(function).parameters)
+    return examined(exercise, f"def {name}({parameters}):\n{' ' * 12}{body}")
 
 
 def lines(report):
@@ -115,6 +126,140 @@ def test_a_condition_is_located_without_an_edit_that_mends_it():
 def test_of_two_faults_the_one_that_acts_alone_in_a_part_is_named():
     edits = ("0 if terminated", "0 if truncated else 7 if terminated")
     assert examined(TD, LEARNER, *edits).verdict.diagnosis.name == "Treats a time limit as terminal"
+
+
+def test_swapped_flags_are_blamed_where_they_are_unpacked():
+    swap = "terminated, truncated, _", "truncated, terminated, _"
+    assert lines(examined(TD, LEARNER, *swap, "reward + (", "reward - (")) == [7, 8]
+
+
+@pytest.mark.parametrize(
+    ("exercise", "body", "line"),
+    [
+        pytest.param(
+            "n_step_weights",
+            """weights, steps = [], len(ratios)
+            for t in range(steps):
+                last = min(t + n - expected, steps - 1)
+                weights.append(np.prod(ratios[t + 1 : last]))
+            return weights""",
+            5,
+            id="the end of a slice",
+        ),
+        pytest.param(
+            "tail_weights",
+            """ratios = (target / behaviour)[states, actions]
+            return ratios.cumprod()[::-1]""",
+            3,
+            id="the direction of a running product",
+        ),
+        pytest.param(
+            "replay_append",
+            """older = buffer[-(capacity - 1) :]
+            return [*older, transition]""",
+            2,
+            id="none from the end",
+        ),
+        pytest.param(
+            "chance_of_winning",
+            """paid = [rewards for states, rewards in episodes if state in states]
+            return np.mean([np.sum(rewards) > 0 for rewards in paid])""",
+            3,
+            id="a total for an entry",
+        ),
+        pytest.param(
+            "batch_loss",
+            """errors = targets - values[np.arange(len(actions)), actions]
+            return 0.5 * errors.mean() ** 2""",
+            3,
+            id="a power outside a call",
+        ),
+        pytest.param(
+            "expected_n_step_return",
+            """onward = gamma * transitions
+            paid = sum(np.linalg.matrix_power(onward, k) @ mean_rewards for k in range(n))
+            return paid + onward**n @ v""",
+            4,
+            id="a power of each entry",
+        ),
+        pytest.param(
+            "batch_loss",
+            """total = 0.0
+            for row in range(len(targets)):
+                action = actions[row]
+                total += np.mean((targets[row] - values[row]) ** 2)
+            return total / (2 * len(targets))""",
+            5,
+            id="a row for an entry",
+        ),
+        pytest.param(
+            "chance_of_winning",
+            """wins = []
+            for states, rewards in episodes:
+                first = list(states).index(state) if state in states else None
+                if first:
+                    wins.append(rewards[-1] > 0)
+            return sum(wins) / max(len(wins), 1)""",
+            5,
+            id="zero for None",
+        ),
+        pytest.param(
+            "episode_return",
+            """total = 0.0
+            for t in range(len(rewards)):
+                reward = rewards[t]
+                rewards = gamma**t * reward
+                total += rewards
+            return total""",
+            5,
+            id="a name used for two things",
+        ),
+    ],
+)
+def test_a_slip_is_blamed_on_its_own_line_and_not_on_a_neighbour(exercise, body, line):
+    assert lines(examined_body(exercise, body)) == [line]
+
+
+def test_no_line_is_added_to_a_named_mistake_if_several_would_mend_it():
+    body = """steps = np.arange(len(rewards))
+            delay = steps[:, None] - steps
+            weights = (delay >= 0) * gamma ** abs(delay)
+            return weights @ rewards"""
+    report = examined_body("returns_to_go", body)
+    assert report.verdict.diagnosis and not lines(report)
+
+
+def test_a_guard_that_skips_too_much_is_one_fault_and_not_two():
+    body = """estimates, estimate, total = [], initial, 0.0
+            for weight, sample in zip(weights, returns):
+                if weight == 0:
+                    continue
+                total += weight
+                estimate += weight / total * (sample - estimate)
+                estimates.append(estimate)
+            return estimates"""
+    assert lines(examined_body("running_weighted_estimates", body)) in ([4], [5])
+
+
+def test_a_loop_that_runs_too_long_is_not_blamed_on_whatever_could_be_skipped_in_it():
+    body = """q = q.copy()
+            for played in range(0, episodes, improve_every):
+                greedy = q.argmax(axis=1)
+                for _ in range(improve_every):
+                    state, _ = env.reset()
+                    done = False
+                    while not done:
+                        after, reward, terminated, truncated, _ = env.step(greedy[state])
+                        onward = 0 if terminated else q[after, greedy[after]]
+                        q[state, greedy[state]] = reward + gamma * onward
+                        state, done = after, terminated or truncated
+            return q"""
+    assert lines(examined_body("optimistic_iteration", body)) in ([], [5])
+
+
+@pytest.mark.parametrize("steps", [itertools.count(), itertools.repeat(0), range(10**20)])
+def test_what_a_loop_never_exhausts_is_not_edited_as_a_collection(steps):
+    assert kind_of(steps) == Kind.OTHER
 
 
 def test_nothing_is_pointed_at_when_nothing_is_known(short_search):

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.rules import Rules, Texts
-from mfrl_utils.checks.explanation.sites import Site
+from mfrl_utils.checks.explanation.sites import Site, operand_of
 from mfrl_utils.checks.explanation.survey import Kind
 
 RULES = Rules()
@@ -138,6 +138,35 @@ def other_indexing(site: Site) -> Texts:
         yield from (f"{array}[{form}]" for form in (f"{index}:", f":{index}", f":{index} + 1"))
     if site.kind_of(node.value) & Kind.TABLE and ":" not in index:
         yield from (f"{array}[:, {index}]", f"{array}[__np__.arange(len({array})), {index}]")
+
+
+@RULES.add(Slip.INDEX, 1.7, ast.Subscript)
+def entry_for_row(site: Site) -> Texts:
+    array, index = site.of(site.node.value), site.node.slice
+    if site.kind_of(site.node.value) & Kind.TABLE and isinstance(index, ast.Name):
+        yield from (f"{array}[{index.id}, {column}]" for column in site.scope.names(Kind.INT))
+
+
+@RULES.add(Slip.INDEX, 1.7, ast.Call)
+def entry_for_reduction(site: Site) -> Texts:
+    if site.called in _REDUCTIONS and site.kind & Kind.NUMBER:
+        yield from (f"{site.of(operand_of(site.node))}[{index}]" for index in ("0", "-1"))
+
+
+@RULES.add(Slip.SPECIAL_CASE, 1.6, ast.Slice)
+def none_from_the_end(site: Site) -> Texts:
+    """Mend `items[-k:]` and `items[:-k]` for k = 0, where they count from the start."""
+    for bound in (site.node.lower, site.node.upper):
+        if isinstance(bound, ast.UnaryOp) and isinstance(site.above, ast.Subscript):
+            yield site.with_parts(
+                {bound: f"({site.of(bound)} or len({site.of(site.above.value)}))"}
+            )
+
+
+@RULES.add(Slip.OPERATOR, 1.5, ast.BinOp)
+def matrix_power(site: Site) -> Texts:
+    if isinstance(site.node.op, ast.Pow) and site.kind & Kind.TABLE:
+        yield f"__np__.linalg.matrix_power({site.of(site.node.left)}, {site.of(site.node.right)})"
 
 
 @RULES.add(Slip.SHARED, 1.45, Kind.COLLECTION)

@@ -33,6 +33,7 @@ class Slip(StrEnum):
     PLACE = "This statement is in the wrong place: check its indentation, and what runs before it."
     NEEDLESS = "This statement spoils the result."
     DISCARDED = "What this computes is not kept, or what is kept is not what it computes."
+    REUSED = "This gives a new value to a name whose old value is still needed."
     MISSING = "A statement is missing near this line."
     UNKNOWN = "The fault is most likely here."
 

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 from mfrl_utils.checks.explanation.edits import Slip
 from mfrl_utils.checks.explanation.rules import Rules, Texts
-from mfrl_utils.checks.explanation.sites import Site
+from mfrl_utils.checks.explanation.sites import Site, operand_of
 from mfrl_utils.checks.explanation.survey import Kind
 
 RULES = Rules()
@@ -92,6 +92,12 @@ def opposite_condition(site: Site) -> Texts:
         yield f"__np__.logical_not({site.text})"
 
 
+@RULES.add(Slip.SPECIAL_CASE, 1.3, ast.Name)
+def zero_is_not_none(site: Site) -> Texts:
+    if site.is_condition and site.kind & Kind.NUMBER:
+        yield f"{site.text} is not None"
+
+
 @RULES.add(Slip.OPERATOR, 1.1, ast.UnaryOp)
 def other_unary_operator(site: Site) -> Texts:
     operand = site.of(site.node.operand)
@@ -128,6 +134,21 @@ def factor_applied_more_widely(site: Site) -> Texts:
             assert isinstance(part, ast.BinOp)
             for factor, rest in permutations((part.left, part.right)):
                 yield f"{site.of(factor)} * ({site.with_parts({part: site.of(rest)})})"
+
+
+@RULES.add(Slip.GROUPING, 1.6, ast.BinOp | ast.Call)
+def operation_across_a_call(site: Site) -> Texts:
+    """Turn `f(x) ** 2` into `f(x ** 2)`, or the other way, with any operator."""
+    node = site.node
+    if not site.kind & _REAL:
+        return
+    if isinstance(node, ast.BinOp) and isinstance(node.left, ast.Call):
+        inner = operand_of(node.left)
+        moved = f"({site.of(inner)} {_symbol(node)} {site.of(node.right)})"
+        yield Site(site.code, node.left, site).with_parts({inner: moved})
+    elif isinstance(node, ast.Call) and isinstance(inner := operand_of(node), ast.BinOp):
+        call = site.with_parts({inner: site.of(inner.left)})
+        yield f"{call} {_symbol(inner)} {site.of(inner.right)}"
 
 
 @RULES.add(Slip.NAME, 1.15, ast.Name)

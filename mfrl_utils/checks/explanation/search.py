@@ -18,7 +18,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from mfrl_utils.checks.explanation import array_rules, branches, formula_rules, statement_rules
-from mfrl_utils.checks.explanation.edits import Edit
+from mfrl_utils.checks.explanation.edits import Edit, Slip
 from mfrl_utils.checks.explanation.listing import Listing
 from mfrl_utils.checks.explanation.probes import size, spread
 from mfrl_utils.checks.explanation.rules import Rule, edits
@@ -36,11 +36,14 @@ _RULES = formula_rules.RULES + array_rules.RULES + statement_rules.RULES
 _FIRST, _SECOND, _THIRD = ([r for r in _RULES if int(r.cost) == tier] for tier in (1, 2, 3))
 _FIRST_IN_HALVES = [r for r in _FIRST if r.cost < 1.4], [r for r in _FIRST if r.cost >= 1.4]
 """A second edit has less work left to it, so the very likeliest are tried on their own."""
-_HELPER_COST, _RIVAL_MARGIN = 0.3, 0.15
+_HELPER_COST, _RIVAL_MARGIN = 0.3, 0.25
 """A helper is less often at fault than the answer. Edits this near in cost are equally likely."""
 _PROBES_TO_SIFT, _PROBES_TO_RANK, _TRIALS_TO_SURVEY_AGAIN = 8, 30, 4
 _LEADS_RANKED, _LEADS_FOLLOWED = 20, 3
 _FEWEST_MENDED, _SHARE_MENDED = 2, 0.2
+_GUARDS = (Slip.CONDITION, Slip.JUMP)
+_MOST_FREED_LINES = 2
+"""A condition and the statement under it may both do. With more, skipping anything would."""
 
 
 class Variant(NamedTuple):
@@ -175,7 +178,8 @@ class Search:
             for edit, function in self._variants(subject, branches.RULES, **choices.hook)
             if branches.can_be_right(function, choices, self._tests, subject.failing)
         ]
-        return self._likeliest(passing) if passing else None
+        lines = {edit.place for edit in passing}
+        return self._likeliest(passing) if 0 < len(lines) <= _MOST_FREED_LINES else None
 
     def _find_leads(self) -> None:
         """Sift all near misses on a few failing probes, then rank the best on many."""
@@ -224,8 +228,12 @@ class Search:
         tiers = *_FIRST_IN_HALVES, *later_tiers
         for lead, _ in leads:
             mended = self._examine(lead.applied(self.code.listing), surveyed)
-            if repair := self._single(mended, *tiers) or self._freed_decision(mended):
+            if repair := self._single(mended, *tiers):
                 return Repair([lead, *repair.edits], repair.is_unique)
+            if repair := self._freed_decision(mended):
+                # A skip may only put back the guard that the lead took away.
+                is_same_guard = lead.slip in _GUARDS and repair.edits[0].slip == Slip.SPECIAL_CASE
+                return Repair([lead] if is_same_guard else [lead, *repair.edits], repair.is_unique)
         return None
 
 

@@ -12,11 +12,17 @@ from mfrl_utils.checks.explanation.survey import Kind, Survey
 
 _UNEDITED = (ast.JoinedStr, ast.arguments, ast.Raise, ast.Import, ast.ImportFrom, ast.pattern)
 _ATOMS = (ast.Name, ast.Subscript, ast.Call, ast.Attribute, ast.List)
+_RUNNING_TOTALS = ("cumsum", "cumprod")
 _SLIPS_OF_A_VALUE = {
     *(Slip.NAME, Slip.OFF_BY_ONE, Slip.SHAPE, Slip.SIGN),
     *(Slip.TYPE, Slip.CONDITION, Slip.FUNCTION),
 }
 """Mending these where a value is used shows that it was wrong where it was made."""
+
+
+def operand_of(call: ast.Call) -> ast.expr:
+    """Return the `x` of `np.sum(x)` or of `x.sum()`."""
+    return call.args[0] if call.args else getattr(call.func, "value", call.func)
 
 
 class Code:
@@ -194,7 +200,11 @@ class Site:
     @cached_property
     def _only_definition(self) -> "Site | None":
         """For a variable that is set once and read only here, the statement that sets it."""
-        if not isinstance(self.node, ast.Name):
+        # Where a slice ends, and which way a running total runs, are decided where it is used.
+        is_decided_here = isinstance(self.above, ast.Slice) or (
+            (called(self.above) or getattr(self.above, "attr", "")) in _RUNNING_TOTALS
+        )
+        if not isinstance(self.node, ast.Name) or is_decided_here:
             return None
         others = [s for s in self.code.sites if getattr(s.node, "id", "") == self.node.id]
         others.remove(self)

@@ -1,13 +1,14 @@
 """Slips in whole statements: misplaced, missing, needless, or with names mixed up throughout."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
 from mfrl_utils.checks.explanation.edits import Edit, Slip
 from mfrl_utils.checks.explanation.formula_rules import SYMBOLS
-from mfrl_utils.checks.explanation.listing import Line
+from mfrl_utils.checks.explanation.listing import Line, called
 from mfrl_utils.checks.explanation.rules import Rules, Texts
 from mfrl_utils.checks.explanation.sites import Site
 from mfrl_utils.checks.explanation.survey import Kind
@@ -189,6 +190,28 @@ def missing_step_in_loop(site: Site) -> Iterator[Edit]:
         if kind(name) != Kind.INT:
             texts += [f"{name} = {name} * {rate}" for rate in scope.names(Kind.FLOAT)]
     yield from (_appending(site, body, text) for text in texts)
+
+
+@RULES.add(Slip.ORDER, 1.0, ast.Assign)
+def flags_in_gymnasiums_order(site: Site) -> Texts:
+    """Blame the unpacking, not each use, if its names show that the flags are swapped."""
+    names = getattr(site.node.targets[0], "elts", [])
+    if called(site.node.value) == "step" and len(names) == 5 and "trunc" in site.of(names[2]):
+        yield site.with_swapped(names[2], names[3])
+
+
+@RULES.add(Slip.REUSED, 1.9, ast.Assign)
+def name_of_its_own(site: Site) -> Iterator[Edit]:
+    """Rename a variable to the end of its block, if a number takes the name of a collection."""
+    target, listing = site.node.targets[0], site.code.listing
+    if not isinstance(target, ast.Name) or target.id not in site.scope.names(Kind.COLLECTION):
+        return
+    if not site.kind_of(site.node.value) & Kind.COLLECTION:
+        changes = {site.index: [site.line._replace(text=site.with_parts({target: "__own__"}))]}
+        for k in range(site.index + 1, site.above.end_lineno):
+            text = re.sub(rf"(?<!\.)\b{target.id}\b(?!=)", "__own__", listing[k].text)
+            changes[k] = [listing[k]._replace(text=text)]
+        yield _changing(site, changes)
 
 
 @RULES.add(Slip.NAME, 2.5, ast.Name)

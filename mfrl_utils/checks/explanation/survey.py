@@ -1,6 +1,7 @@
 """What a listing's expressions held when it ran, so that only edits that make sense are tried."""
 
 import ast
+import itertools
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -12,11 +13,12 @@ import numpy as np
 
 from mfrl_utils.checks.cases import Call
 from mfrl_utils.checks.explanation.listing import Listing, stoppable_source
-from mfrl_utils.checks.explanation.runner import LINE_WORK, Runner
+from mfrl_utils.checks.explanation.runner import LINE_WORK, MAX_TICKS, Runner
 
 _NOTE = "__note__"
 _LOOKS_PER_LINE = 4
 _OWN_SCOPES = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
+_ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
 
 
 class Kind(Flag):
@@ -43,6 +45,8 @@ _ROW_OF = {Kind.BOOL: Kind.BOOLS, Kind.INT: Kind.INTS, Kind.FLOAT: Kind.FLOATS}
 
 
 def kind_of(value: Any) -> Kind:
+    if isinstance(value, _ENDLESS) or (isinstance(value, range) and value[MAX_TICKS:]):
+        return Kind.OTHER  # An edit that read it whole would fill the memory, and never tick.
     if isinstance(value, bool | np.bool_):
         return Kind.BOOL
     if isinstance(value, int | np.integer):
