@@ -78,6 +78,7 @@ def main(folder):
         settings.write("\n[late]\nflagged_percent = 10\n")
     mfrl(f"release {CONTROL} --out homework.zip")
     mfrl("grade submissions.zip --roster canvas.csv")
+    print("\nThe sample class is made from the model answers, so the next command flags it.")
     mfrl(f"similar {CONTROL}")
     mfrl(f"mark {CONTROL} --markers A,B --out pages")
     print("\nIn place of the markers, the demo gives every written answer full marks.")

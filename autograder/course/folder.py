@@ -147,7 +147,7 @@ class Course:
         """Changes when any file in a student's folder does. It is empty if there is no work."""
         folder = self.folder("submitted", student, assignment)
         nearby = [*folder.glob("[!.]*"), *folder.glob("[!._]*/[!.]*")]  # Not `__pycache__`.
-        paths = sorted(path for path in nearby if path.is_file())
+        paths = sorted(path for path in nearby if path.is_file() and not path.is_symlink())
         if not any(path.suffix in (".ipynb", ".py") for path in paths):
             return ""
         return digest(*(f"{path.name} {file_digest(path)}" for path in paths))
