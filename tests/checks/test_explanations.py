@@ -204,6 +204,14 @@ def test_swapped_flags_are_blamed_where_they_are_unpacked():
             id="zero for None",
         ),
         pytest.param(
+            "epsilon_greedy",
+            """if rng.random() < epsilon:
+                return rng.integers(len(values) - 1)
+            return rng.choice(np.flatnonzero(values == values.max()))""",
+            3,
+            id="a slip that few draws do not show",
+        ),
+        pytest.param(
             "episode_return",
             """total = 0.0
             for t in range(len(rewards)):

@@ -10,7 +10,7 @@ from mfrl_utils.checks.explanation.runner import TICK_WORK, Function, Runner
 from mfrl_utils.checks.observation import Observation
 from mfrl_utils.checks.verdict import Trial, fault
 
-_SCREENING_DRAWS, _SCREENING_EPISODES = 60, 12
+_SCREENING_DRAWS, _SCREENING_EPISODES = (60, 200), 12
 
 
 def share_right(trial: Trial, seen: Observation) -> float:
@@ -42,7 +42,8 @@ class Tests:
         # Random trials are slow, so they come last. A little of one shows most faults.
         others = [trial for trial in trials if not trial.is_exact]
         screens = [
-            replace(trial, call=replace(trial.call, draws=_SCREENING_DRAWS))
+            replace(trial, call=replace(trial.call, draws=draws))
+            for draws in _SCREENING_DRAWS
             for trial in others
             if trial.call.draws
         ]
