@@ -85,10 +85,10 @@ def test_the_wheel_carries_the_pages_that_the_book_needs():
         ('if (\n    mfrl.solved("a")\n    and mfrl.solved("b")\n):\n    f()', "f()"),
         ("if all(mfrl.solved(part) for part in parts):\n    f()", "f()"),
         ('if mfrl.solved("a") and x:\n    f()', None),
-        ('if mfrl.solved("a"):\n    f()\nelse:\n    g()', None),
+        ('if mfrl.solved("a"):\n    f()\nelse:\n    g()', "f()"),
     ],
 )
-def test_a_guard_is_dropped_only_where_it_decides_nothing_else(source, shown):
+def test_a_guard_is_dropped_unless_it_tests_something_else(source, shown):
     (cell,) = chapter(Lesson("a", (Passage(source, is_code=True),))).cells
     assert cell.source == (shown or source)
 

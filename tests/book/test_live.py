@@ -214,7 +214,8 @@ def assert_the_self_test_works(page, neighbour):
 def test_axe_finds_no_violation(page, scheme):
     script = wasm_runtime.fetch_npm("axe", {"axe-core": "4.14.1"}, {AXE: AXE_SHA256}) / AXE
     run = """async () => {
-        const report = await axe.run({exclude: ["mjx-container"]}, {resultTypes: ["violations"]});
+        const formulas = ["mjx-container", "th:has(mjx-container)"];  // It reads no MathML.
+        const report = await axe.run({exclude: formulas}, {resultTypes: ["violations"]});
         return report.violations.map(it => [it.id, it.nodes[0].html, it.nodes[0].failureSummary]);
     }"""
     site = page.url.partition("solutions/")[0]

@@ -101,11 +101,11 @@ def _folded(code: str, what: str) -> NotebookNode:
 
 
 def _unguarded(source: str) -> str:
-    """Drop each `if mfrl.solved(...):`, since in the book every exercise is solved."""
+    """Drop each `if mfrl.solved(...):` and its `else`, since in the book every exercise is solved."""
     lines = source.split("\n")
     for node in reversed(ast.parse(source).body):
-        if isinstance(node, ast.If) and not node.orelse and _is_guard(node.test):
-            body = lines[node.body[0].lineno - 1 : node.end_lineno]
+        if isinstance(node, ast.If) and _is_guard(node.test):
+            body = lines[node.body[0].lineno - 1 : node.body[-1].end_lineno]
             comments = [
                 line
                 for line in lines[node.lineno : node.body[0].lineno - 1]

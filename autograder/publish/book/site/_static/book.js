@@ -5,10 +5,19 @@
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const overflows = (box) => box.scrollWidth > box.clientWidth + 1;
 
+  // MathJax names a character by its code: these are ( and [, and then ) and ].
+  function isInBrackets(symbol) {
+    let depth = 0;
+    for (let before = symbol.previousSibling; before; before = before.previousSibling) {
+      depth += all(".mjx-c28, .mjx-c5B", before).length - all(".mjx-c29, .mjx-c5D", before).length;
+    }
+    return depth > 0;
+  }
+
   // Where a formula may break, best first: after a wide gap, before a relation, before an operator.
   const BREAKS = [
     (symbol) => parseFloat(symbol.previousSibling?.querySelector(":scope > mjx-mspace")?.style.width) >= 1,
-    (symbol) => symbol.matches("mjx-mo[space='4']"),
+    (symbol) => symbol.matches("mjx-mo[space='4']") && !isInBrackets(symbol),
     (symbol) => symbol.matches("mjx-mo[space='3']"),
   ];
 
@@ -24,6 +33,15 @@
     for (const run of row.children) groupIntoRuns(run, lesserBreaks);
   }
 
+  /** Let a row break. If all that it holds is a table of aligned lines, let each of those break. */
+  function wrap(row) {
+    if (!row || row.querySelector(":scope > mjx-run")) return;
+    const [first, ...others] = all(":scope > :not(mjx-tstrut)", row);
+    if (!first?.matches("mjx-mtable") || others.length) return groupIntoRuns(row, BREAKS);
+    first.classList.add("lines");
+    all(":scope > * > * > mjx-mtr > mjx-mtd", first).forEach(wrap);
+  }
+
   /** Wrap each formula that is too wide, and shrink it a little if that is not enough. */
   function fitFormulas() {
     const boxes = all(".math-wrapper");
@@ -33,10 +51,7 @@
     }
     for (const box of boxes.filter(overflows)) {
       box.classList.add("wrapped");
-      const rows = "mjx-math, mjx-math > mjx-mtable > * > * > mjx-mtr > mjx-mtd";
-      for (const row of all(`:is(${rows}):not(:has(> mjx-run, > mjx-mtable:only-child))`, box)) {
-        groupIntoRuns(row, BREAKS);
-      }
+      wrap(box.querySelector("mjx-math"));
     }
     for (const box of boxes.filter(overflows)) {
       const scale = Math.max(SMALLEST_FORMULA, (0.97 * box.clientWidth) / box.scrollWidth);
