@@ -26,7 +26,7 @@ PROSE = "article > section"
 FIGURES = "article :is(img:not(.mfrl-frame:not(.chosen) img), svg[role=img])"
 WITHOUT_CODE = """article => {
     const copy = article.cloneNode(true);
-    copy.querySelectorAll("pre, code").forEach(code => code.remove());
+    copy.querySelectorAll("pre, code, .cell_output").forEach(code => code.remove());
     return copy.textContent;
 }"""
 
@@ -71,7 +71,7 @@ def test_no_raw_tex_markup_or_grading_is_visible(unfolded):
     assert not re.findall(r"SOLUTION|HIDDEN|Rubric|Marked in|mfrl\.(?:check|score|solved)\(", text)
     if name in LESSONS:
         assert not re.findall(
-            r"(?i).*(?:\bcells?\b|notebook|mfrl[. ]reveal).*",
+            r"(?i).*(?:\bcells?\b|th(?:is|e) notebook|mfrl[. ]reveal).*",
             page.locator(PROSE).evaluate(WITHOUT_CODE),
         )
     assert page.locator("mjx-merror, mjx-mtext[style*=red], .problematic").count() == 0

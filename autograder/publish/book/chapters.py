@@ -101,7 +101,7 @@ def _folded(code: str, what: str) -> NotebookNode:
 
 
 def _unguarded(source: str) -> str:
-    """Drop each `if mfrl.solved(...):` and its `else`, since in the book every exercise is solved."""
+    """Drop each `if mfrl.solved(...):` and its `else`: in the book, every exercise is solved."""
     lines = source.split("\n")
     for node in reversed(ast.parse(source).body):
         if isinstance(node, ast.If) and _is_guard(node.test):
