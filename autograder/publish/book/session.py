@@ -40,7 +40,8 @@ class Session:
     def check(self, request: str, send: Send) -> None:
         """Run the `earlier` answers and then the `answer`, and check its `exercise`."""
         asked = json.loads(request)
-        namespace = dict(self._imported, _ih=[])  # A check reads IPython's history of cells.
+        # A check reads IPython's history of cells.
+        namespace: dict[str, Any] = self._imported | {"_ih": []}
         for number, code in enumerate(self._given):
             _run_cell(f"given code {number}", code, namespace)
         notes = []
