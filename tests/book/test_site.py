@@ -71,7 +71,7 @@ def test_no_raw_tex_markup_or_grading_is_visible(unfolded):
     assert not re.findall(r"SOLUTION|HIDDEN|Rubric|Marked in|mfrl\.(?:check|score|solved)\(", text)
     if name in LESSONS:
         assert not re.findall(
-            r"(?i).*(?:\bcells?\b|th(?:is|e) notebook|mfrl[. ]reveal).*",
+            r"(?i).*(?:\bcells?\b|th(?:is|e)\s+notebook|mfrl[. ]reveal).*",
             page.locator(PROSE).evaluate(WITHOUT_CODE),
         )
     assert page.locator("mjx-merror, mjx-mtext[style*=red], .problematic").count() == 0

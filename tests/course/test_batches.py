@@ -165,8 +165,9 @@ def test_ctrl_c_while_the_workers_start_ends_with_no_traceback(tmp_path, a_class
 
     wait_until(worker_is_importing)
     os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
-    assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == 1
+    assert process.communicate()[1].strip() == "Aborted!"
+    # Python ends by the signal if the interrupt passed through `exec`, as it may during an import.
+    assert process.returncode in (1, -signal.SIGINT)
 
 
 def test_a_dead_worker_and_a_second_grader_change_no_grade(tmp_path, a_class):

@@ -1,9 +1,15 @@
 """Hand-outs of an instructor's own lesson, and what `release` refuses."""
 
+import signal
+import subprocess
+import time
+
 import nbformat
+import psutil
 import pytest
 
 from autograder.course import Course
+from tests.commands import MFRL
 from tests.handout.unpacked import Handout, mfrl
 
 MODULE = """
@@ -155,3 +161,20 @@ def test_a_notebook_is_not_written_over(tmp_path):
     notes.write_text("mine")
     assert mfrl("release", "5", "--course", tmp_path / "course", "--out", notes).exit_code == 1
     assert notes.read_text() == "mine"
+
+
+def test_ctrl_c_ends_the_kernel_and_the_command_with_no_traceback(tmp_path):
+    started = tmp_path / "started"
+    waits = f"open({str(started)!r}, 'w').close() or __import__('time').sleep(60)"
+    course = course_in(tmp_path)
+    with (course / "ours.md").open("a", encoding="utf-8") as source:
+        source.write(f"\n```{{code-cell}} ipython3\n{waits}\n```\n")
+    command = [*MFRL, "release", "hw1", "--course", course]
+    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while not started.exists():
+            assert process.poll() is None
+            time.sleep(0.1)
+        kernels = process.children()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[1].strip() == "Aborted!"
+    assert not any(kernel.is_running() for kernel in kernels)

@@ -50,8 +50,9 @@ def test_papers_repeat_work_offline_and_hold_no_answer(exam, tmp_path):
     for name, text in written.items():
         assert "<h1>&lt;b&gt;Ré</h1>" in text
         assert not re.search(r"https?:|<script|<link|<code", text)
-        for secret in ("Answer:", "Usual mistake", "One point for each", "is false.", "Exploring"):
-            assert (secret in text) == name.startswith("key")
+        verdict = r"\b[A-D] is false"
+        for secret in ("Answer:", "Usual mistake", "One point for each", verdict, "Exploring"):
+            assert bool(re.search(secret, text)) == name.startswith("key")
     codes = [re.search(r"code (\w+)", text)[1] for text in written.values()]
     assert codes[:2] == codes[2:] and codes[0] != codes[1]
 

@@ -1,13 +1,10 @@
 """`mfrl release`: record an assignment, try the hand-out, and write it."""
 
 import json
-import re
 import tempfile
 from pathlib import Path
 
 import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from platformdirs import user_cache_path
 
 from autograder.course import Assignment, Course
@@ -15,13 +12,12 @@ from autograder.errors import UserError
 from autograder.files import json_bytes, write_atomically, zipped
 from autograder.grading.grader import code_version
 from autograder.lesson.model import nbgrader_metadata
+from autograder.publish.execution import run_cells
 from autograder.publish.handout.instructions import Cover, instructions
 from autograder.publish.handout.notebook import cells_for_students, handout_notebook, setup_code
 from autograder.publish.handout.package import student_package
 from mfrl_utils.checks import recording
 from mfrl_utils.self_test.session import BANK, recorded_bank
-
-CELL_SECONDS = 600
 
 
 def release(course: Course, assignment: Assignment, out: Path) -> None:
@@ -80,17 +76,8 @@ def _rehearse(name: str, code: list[str]) -> None:
 
 
 def _run(code: list[str], problem: str) -> list[str]:
-    """Run the cells in a new kernel and an empty folder. Return the text of what they display."""
+    """Run the cells and return the text of what they display."""
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(text) for text in code])
-    client = NotebookClient(notebook, timeout=CELL_SECONDS, extra_arguments=["--log-level=ERROR"])
-    try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            client.execute(cwd=folder)
-    except CellExecutionError as error:
-        cell = next(c for c in notebook.cells if any("ename" in output for output in c.outputs))
-        cause = re.sub(r"(?m)^", "    ", cell.source)
-        raise UserError(f"{problem}:\n\n{cause}\n\n{error.ename}: {error.evalue}") from None
-    except (CellTimeoutError, DeadKernelError) as error:
-        raise UserError(f"{problem}: {error}") from None
+    run_cells(notebook, problem)
     outputs = (output for cell in notebook.cells for output in cell.outputs)
     return [output.get("data", {}).get("text/plain", "") for output in outputs]
