@@ -6,11 +6,12 @@ import json
 import math
 import random
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from benchmarks.tutor import ANSWERS, measure
+from benchmarks.tutor import measure
 from mfrl_utils.checks import notebook
 from mfrl_utils.checks.authoring.keys import answer_key, find
 from mfrl_utils.checks.cases import Call
@@ -416,7 +417,9 @@ def test_each_key_has_its_headings_label_and_each_scripted_learner_its_tables():
 
 @pytest.mark.slow
 def test_most_sample_answers_are_named_or_located_and_few_lines_are_stray():
-    results = [measure(answer, math.inf) for answer in json.loads(ANSWERS.read_bytes())[::3]]
+    """These model-written answers shaped the search. The benchmark's did not."""
+    answers = json.loads(Path(__file__).with_name("sample_answers.json").read_bytes())
+    results = [measure(answer, math.inf) for answer in answers[::3]]
     assert np.mean([result.is_explained for result in results]) >= 0.85
     pointed = sum(len(result.lines) for result in results)
     assert sum(len(result.right_lines) for result in results) >= 0.9 * pointed
