@@ -45,4 +45,5 @@ def test_every_slide_is_typeset_and_fits_with_no_network(tmp_path):
             assert page.locator("mjx-container").count() >= page.locator(".math").count() > 0
             assert page.locator("mjx-merror").count() == 0
             assert page.evaluate(OVERFLOWING_SLIDES) == []
+            page.evaluate("document.fonts.ready")  # Leaving the page would abort their requests.
     assert faults == []
