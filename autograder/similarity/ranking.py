@@ -18,7 +18,7 @@ MOST_SHARERS = 25
 """What more students share is no evidence. This also keeps the work linear in the class's size."""
 UNSEEN_STUDENTS = 3
 """Added to the class's size, since even in a class of two an identical page is a coincidence."""
-TIMES_CHANCE = 7.0
+TIMES_CHANCE = 5.0
 LEAST_SCORE = 60.0
 """A pair is flagged at TIMES_CHANCE the lower quartile of students' scores with their closest
 classmates, but never below LEAST_SCORE."""
