@@ -90,7 +90,8 @@ N_STEP_RETURN = MODEL.exercise(
     [
         Part(
             "windows that stop before the end",
-            _window_cases((2, 0, 1), (4, 1, 2), (7, 2, 4)),
+            # In (4, 0, 1), the window stops in a state that shares the last one's number.
+            _window_cases((2, 0, 1), (4, 0, 1), (4, 1, 2), (7, 2, 4)),
             [Case(_SMALL_EPISODE, t=0, n=2, terminated=True)],
         ),
         Part(

@@ -36,6 +36,7 @@ NARROW = {
         ),
     ],
     "lambda_returns": [
+        ("n_step_return", "t + k == len(rewards)", "states[t + k] == states[-1]"),
         ("n_step_td", "rewards.append(reward)", "rewards.append(reward or -1)"),
         ("lambda_weights", "return weights", "return weights if steps > 1 or lam else weights * 0"),
         ("offline_lambda_update", "lam=lam", "lam=lam or 0.5"),
