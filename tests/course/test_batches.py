@@ -165,7 +165,9 @@ def test_ctrl_c_while_the_workers_start_ends_with_no_traceback(tmp_path, a_class
 
     wait_until(worker_is_importing)
     os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
-    assert process.communicate()[1].strip() == "Aborted!"
+    errors = process.communicate()[1]
+    assert errors.endswith("Aborted!\n")
+    assert "Traceback" not in errors
     # Python ends by the signal if the interrupt passed through `exec`, as it may during an import.
     assert process.returncode in (1, -signal.SIGINT)
 
