@@ -17,7 +17,7 @@ WEIGHTS: dict[Kind, float] = {"code": 1.0, "comments": 1.0, "wording": 2.0, "wro
 MOST_SHARERS = 25
 """What more students share is no evidence. This also keeps the work linear in the class's size."""
 UNSEEN_STUDENTS = 3
-"""Added to the class's size, since even in a class of two an identical page is a coincidence."""
+"""Added to the class's size, so that what two students share still counts in a class of two."""
 TIMES_CHANCE = 5.0
 LEAST_SCORE = 60.0
 """A pair is flagged at TIMES_CHANCE the lower quartile of students' scores with their closest
